@@ -1,0 +1,88 @@
+"""The result: a chart of 32 sites with six findings each, and the objects that explain it."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image
+
+from opg import dentition
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class ChartObject:
+    """A natural tooth or an implant."""
+
+    kind: str  # "tooth" or "implant"
+    fdi: int
+    score: float  # the detector's probability for its class
+    outline: np.ndarray  # float [points, 2]: x, y in the pixels of the upright original
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    """One finding at one site."""
+
+    fdi: int
+    finding: str  # one of `dentition.FINDINGS`
+    score: float  # ranks sites, from 0 to 1; not a probability
+    positive: bool  # whether the score reaches the model's threshold
+    area: float  # the paper's f_c: the share of the object's pixels in the finding's class
+
+
+@dataclasses.dataclass(frozen=True)
+class Provenance:
+    """What made a chart."""
+
+    model_name: str
+    model_id: str  # a digest of the weights and thresholds
+    decoder: str
+    optimal: bool  # False if the solver's time limit ended its search
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Chart:
+    """All that opg says of one radiograph."""
+
+    width: int
+    height: int
+    objects: tuple[ChartObject, ...]
+    scores: np.ndarray  # float [32 sites, 6 findings]
+    areas: np.ndarray  # float [32 sites, 6 findings]
+    thresholds: np.ndarray  # float [6 findings]
+    functional_map: np.ndarray  # uint8, a `Function` a pixel, at the U-Net's size
+    frame: tuple[slice, slice]  # the rows and columns that the map covers: all but a plain border
+    provenance: Provenance
+
+    def functional_pixels(self) -> np.ndarray:
+        """The functional map at the radiograph's size: uint8 [height, width]."""
+        pixels = np.zeros((self.height, self.width), np.uint8)
+        size = pixels[self.frame].shape[::-1]
+        pixels[self.frame] = Image.fromarray(self.functional_map).resize(
+            size, Image.Resampling.NEAREST
+        )
+        return pixels
+
+    @property
+    def positive(self) -> np.ndarray:
+        """bool [32 sites, 6 findings]."""
+        return self.scores >= self.thresholds
+
+    def finding(self, fdi: int, finding: str) -> Finding:
+        """One cell of the chart, such as `chart.finding(36, "root_filled")`."""
+        cell = dentition.SITE_INDEX[fdi], dentition.FINDING_INDEX[finding]
+        score, area = float(self.scores[cell]), float(self.areas[cell])
+        return Finding(fdi, finding, score, bool(self.positive[cell]), area)
+
+    def findings(self) -> Iterator[Finding]:
+        """All 192 cells, by FDI number and then in the order of `dentition.FINDINGS`."""
+        return (self.finding(fdi, name) for fdi in dentition.SITES for name in dentition.FINDINGS)
+
+    def sites(self, finding: str) -> list[int]:
+        """The FDI numbers at which `finding` is positive."""
+        return [fdi for fdi in dentition.SITES if self.finding(fdi, finding).positive]
+
+
+def outline_centre(points: np.ndarray) -> np.ndarray:
+    """Where an object is: the middle of the box round its outline [points, 2]."""
+    return (points.min(axis=0) + points.max(axis=0)) / 2

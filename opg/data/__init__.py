@@ -1,0 +1,1 @@
+"""Labelled studies: their layout on disk, checks, and the examples drawn from them."""

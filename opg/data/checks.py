@@ -1,0 +1,90 @@
+"""Finds a dataset's faults before hours are spent on it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import tqdm
+
+from opg import dentition
+from opg.data import numbering
+from opg.data.dataset import read_dataset
+from opg.data.study import MAX_OBJECTS, Fault, Study, read_functional_map
+from opg.errors import OpgError, RefusalError
+from opg.radiograph import read_radiograph
+
+_ERRORS_SHOWN = 20
+
+
+def verify(data_dir: Path) -> tuple[list[Study], list[Fault]]:
+    """A dataset's studies, and every fault that it has."""
+    studies, faults = read_dataset(data_dir)
+    first_with: dict[bytes, Study] = {}
+    for study in tqdm.tqdm(studies, "checking", disable=None, leave=False):
+        try:
+            pixels = read_radiograph(study.image_path).pixels
+        except RefusalError as refusal:
+            faults.append(Fault(str(refusal)))
+            continue
+        faults += label_faults(data_dir, study, pixels.shape)
+        first = first_with.setdefault(hashlib.sha256(pixels.tobytes()).digest(), study)
+        if first.split != study.split:
+            same = (
+                f"the same image as study {first.name}, in splits {study.split} and {first.split}"
+            )
+            faults.append(Fault(f"{study.image_path}: {same}"))
+    return studies, faults
+
+
+def read_verified(data_dir: Path) -> list[Study]:
+    """The studies of a dataset that has no errors."""
+    studies, faults = verify(data_dir)
+    raise_errors(data_dir, faults)
+    return studies
+
+
+def raise_errors(data_dir: Path, faults: Iterable[Fault]) -> None:
+    if errors := [fault.message for fault in faults if fault.is_error]:
+        heading = f"{data_dir} has {len(errors)} errors; `opg verify` names them all:"
+        raise OpgError("\n  ".join([heading, *errors[:_ERRORS_SHOWN]]))
+
+
+def label_faults(data_dir: Path, study: Study, shape: tuple[int, ...]) -> Iterator[Fault]:
+    """What is wrong with the labels of a study whose image has `shape` (height, width)."""
+    height, width = shape
+    if study.functional_path and (problem := _map_problem(study.functional_path, shape)):
+        yield Fault(f"{study.functional_path}: {problem}")
+    if study.objects is None or study.outlined_size is None:
+        return
+    where = f"{data_dir / 'teeth.json'}: study {study.name}"
+    if study.outlined_size != (width, height):
+        stated = "{} x {}".format(*study.outlined_size)
+        yield Fault(f"{where}: outlined at size {stated}, but the image is {width} x {height}")
+    elif len(study.objects) > MAX_OBJECTS:
+        yield Fault(f"{where}: {len(study.objects)} objects, and the limit is {MAX_OBJECTS}")
+    elif study.numbering_is_sound:
+        for fdi in numbering.repeated_numbers(study.objects):
+            yield Fault(f"{where}: number {fdi} is repeated")
+        for word, check in ("side", numbering.wrong_side), ("jaw", numbering.wrong_jaw):
+            quadrants, teeth = check(study.objects, width)
+            if quadrants:
+                named = " and ".join(f"quadrant {quadrant}" for quadrant in quadrants)
+                yield Fault(f"{where}: on the wrong {word}: {named}")
+            for fdi in teeth:
+                yield Fault(f"{where}: tooth {fdi} seems to be on the wrong {word}", is_error=False)
+
+
+def _map_problem(path: Path, shape: tuple[int, ...]) -> str | None:
+    try:
+        classes = read_functional_map(path)
+    except (OSError, SyntaxError, ValueError) as error:
+        return f"cannot be read ({error})"
+    if classes.ndim != 2 or classes.dtype != np.uint8:
+        return "not an 8-bit palette or grey PNG, whose values are the classes"
+    if classes.shape != shape:
+        return "its size is {1} x {0}, but the image is {3} x {2}".format(*classes.shape, *shape)
+    unknown = classes[(classes >= len(dentition.Function)) & (classes != dentition.UNSURE)]
+    return (
+        f"unknown class {unknown.min()}; the classes are 0 to 6 and 255" if unknown.size else None
+    )

@@ -1,0 +1,154 @@
+"""Reads the dataset layout that docs/datasets.md describes, noting each fault on the way."""
+
+import collections
+import difflib
+import re
+import unicodedata
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from opg import dentition
+from opg.data.study import SPLITS, UNTRUSTED_NUMBERING, Fault, LabelledObject, Study
+from opg.errors import OpgError
+from opg.files import read_json
+from opg.radiograph import IMAGE_SUFFIXES
+from opg.tables import read_table
+
+FORMAT_VERSION = 1  # of the layout; `teeth.json` may state it as `info.opg_format_version`
+
+_FDI = {str(fdi): fdi for fdi in dentition.SITES}
+_ANSWERS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "": np.nan}
+
+_Outlines = tuple[tuple[LabelledObject, ...], tuple[int, int]]
+
+
+def read_dataset(data_dir: Path) -> tuple[list[Study], list[Fault]]:
+    """The studies that can be read, in the order of `studies.csv`, and why the rest cannot."""
+    if not (data_dir / "studies.csv").is_file():
+        raise OpgError(f"{data_dir}: not a dataset (it has no studies.csv)")
+    faults: list[Fault] = []
+    listed = _read_studies(data_dir / "studies.csv", faults)
+    images, maps = _files_by_study(data_dir / "images"), _files_by_study(data_dir / "functional")
+    outlines = _read_outlines(data_dir / "teeth.json", faults)
+    findings = _read_findings(data_dir / "findings.csv", faults)
+    for file, names in ("teeth.json", outlines), ("findings.csv", findings):
+        if unlisted := sorted(names.keys() - listed.keys()):
+            message = f"{data_dir / file}: not in studies.csv, so unused: {', '.join(unlisted[:5])}"
+            faults.append(Fault(message + " ..." * (len(unlisted) > 5), is_error=False))
+    studies = []
+    for name, (split, flags) in listed.items():
+        if len(images[name]) != 1 or len(maps[name]) > 1:
+            problem = "has several images or maps" if images[name] else "has no image"
+            faults.append(Fault(f"{data_dir / 'images'}: study {name} {problem}"))
+            continue
+        objects, size = outlines.get(name, (None, None))
+        table = findings.get(name)
+        if objects == () and table is not None and (table[:, 0] == 0).any():
+            objects = None  # It has teeth, so it is not toothless but was never outlined.
+        functional = maps[name][0] if maps[name] else None
+        studies.append(Study(name, split, flags, images[name][0], functional, objects, size, table))
+    return studies, faults
+
+
+def _name(text: str) -> str:
+    """macOS stores an accent apart from its letter, and spreadsheets store the two as one."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _whole(cell: str) -> str:
+    """A whole number without the decimals that a spreadsheet may add."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+
+
+def _files_by_study(folder: Path) -> dict[str, list[Path]]:
+    files = collections.defaultdict(list)
+    for path in sorted(folder.rglob("*")):
+        if path.suffix.lower() in IMAGE_SUFFIXES:
+            files[_name(path.relative_to(folder).with_suffix("").as_posix())].append(path)
+    return files
+
+
+def _read_studies(path: Path, faults: list[Fault]) -> dict[str, tuple[str, frozenset[str]]]:
+    studies: dict[str, tuple[str, frozenset[str]]] = {}
+    for line, row in read_table(path, ("study", "split")):
+        name, split = _name(row["study"]), row["split"].lower()
+        flags = frozenset(re.findall(r"[^\s,;|]+", row.get("flags", "").lower()))
+        problems = [
+            f"flag {flag!r} is unknown; is it {meant}?"
+            for flag in sorted(flags - UNTRUSTED_NUMBERING)
+            for meant in difflib.get_close_matches(flag, UNTRUSTED_NUMBERING, n=1, cutoff=0.75)
+        ]
+        if split not in SPLITS:
+            problems.append(f"split {split!r} is none of {', '.join(SPLITS)}")
+        if name in studies:
+            problems.append(f"study {name} is listed twice ({studies[name][0]} and {split})")
+        faults += [Fault(f"{path}, line {line}: {problem}") for problem in problems]
+        studies.setdefault(name, (split, flags))
+    return studies
+
+
+def _read_findings(path: Path, faults: list[Fault]) -> dict[str, np.ndarray]:
+    tables: dict[str, np.ndarray] = collections.defaultdict(lambda: np.full((32, 6), np.nan))
+    seen = set()
+    for line, row in read_table(path, ("study", "fdi")) if path.exists() else ():
+        if not row.keys() & set(dentition.FINDINGS):
+            raise OpgError(f"{path}: it has none of the columns {', '.join(dentition.FINDINGS)}")
+        name, fdi = _name(row["study"]), _FDI.get(_whole(row["fdi"]))
+        cells = {finding: _whole(row.get(finding, "").lower()) for finding in dentition.FINDINGS}
+        problems = [
+            f"{f} is {c!r}, not 1, 0 or blank" for f, c in cells.items() if c not in _ANSWERS
+        ]
+        if fdi is None:
+            problems.append(f"{row['fdi']!r} is not the FDI number of a permanent tooth")
+        elif (name, fdi) in seen:
+            problems.append(f"study {name} has site {fdi} twice")
+        elif not problems:
+            tables[name][dentition.SITE_INDEX[fdi]] = [_ANSWERS[cell] for cell in cells.values()]
+        seen.add((name, fdi))
+        faults += [Fault(f"{path}, line {line}: {problem}") for problem in problems]
+    return dict(tables)
+
+
+def _read_outlines(path: Path, faults: list[Fault]) -> dict[str, _Outlines]:
+    if not path.exists():
+        return {}
+    coco = read_json(path)
+    try:
+        if coco.get("info", {}).get("opg_format_version", 1) > FORMAT_VERSION:
+            raise OpgError(f"{path}: this dataset needs a later version of opg")
+        categories = {category["id"]: str(category["name"]) for category in coco["categories"]}
+        names = {image["id"]: _study_of(image["file_name"]) for image in coco["images"]}
+        objects = collections.defaultdict(list)
+        for annotation in coco["annotations"]:
+            name = names[annotation["image_id"]]
+            try:
+                objects[name].append(_object(categories[annotation["category_id"]], annotation))
+            except ValueError as error:
+                faults.append(Fault(f"{path}: study {name}: {error}"))
+        sizes = {names[i["id"]]: (int(i["width"]), int(i["height"])) for i in coco["images"]}
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        raise OpgError(f"{path}: not in the COCO format ({error!r})") from error
+    return {name: (tuple(objects[name]), size) for name, size in sizes.items()}
+
+
+def _study_of(file_name: str) -> str:
+    path = PurePosixPath(file_name)
+    return _name(str(path.with_suffix("") if path.suffix.lower() in IMAGE_SUFFIXES else path))
+
+
+def _object(category: str, annotation: dict[str, Any]) -> LabelledObject:
+    is_implant = category.lower() == "implant"
+    if not is_implant and category not in _FDI:
+        raise ValueError(f"unknown class {category!r}; the classes are 11 to 48 and implant")
+    parts = annotation.get("segmentation")
+    if not parts or not isinstance(parts, list) or any(len(p) < 6 or len(p) % 2 for p in parts):
+        raise ValueError(f"the outline of {category} is not a polygon of three points or more")
+    polygons = tuple(np.array(part, float).reshape(-1, 2) for part in parts)
+    if not all(np.isfinite(polygon).all() for polygon in polygons):
+        raise ValueError(f"the outline of {category} has a point that is not a number")
+    if is_implant:
+        site = (annotation.get("attributes") or {}).get("fdi")
+        return LabelledObject("implant", _FDI.get(str(site)), polygons)
+    return LabelledObject("tooth", _FDI[category], polygons)

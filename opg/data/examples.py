@@ -1,0 +1,201 @@
+"""Training examples. Each is a function of its index, so a resumed run sees the same ones."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from opg import dentition
+from opg.config import Config
+from opg.data.augmentation import Augmenter, Warp, degrade_map
+from opg.data.study import MAX_OBJECTS, LabelledObject, Study, read_functional_map
+from opg.dentition import Function
+from opg.radiograph import read_radiograph, scale_pixels
+
+Example = dict[str, np.ndarray]
+Examples = Callable[[int], Example]
+# Grey pixels to the U-Net's uint8 [height, width, 7] probabilities at the detector's size.
+Segmenter = Callable[[np.ndarray], np.ndarray]
+
+_MASK_SIDE = 56
+_CENTRES_A_CLASS = 64
+_THUMBNAIL_STEP = 8
+
+
+def _store(path: Path, array: np.ndarray) -> Path:
+    """Keeps a scaled copy on disk, where worker processes share it and memory stays flat."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.save(path, array)
+    return path
+
+
+def _load(path: Path) -> np.ndarray:
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
+class SegmentationExamples:
+    """Augmented crops with their functional maps."""
+
+    def __init__(self, studies: Sequence[Study], config: Config, cache_dir: Path) -> None:
+        self._config = config
+        self._augmenter = Augmenter(config.augmentation)
+        self._paths: list[Path] = []
+        # For each class that occurs, the studies that show it and some of its pixels there.
+        self._centres: dict[int, list[tuple[int, np.ndarray]]] = {}
+        for index, study in enumerate(studies):
+            pair = self._scaled_pair(study)
+            self._paths.append(_store(cache_dir / f"{index}.npy", pair))
+            self._note_centres(index, pair[1])
+
+    def __call__(self, index: int) -> Example:
+        rng = np.random.default_rng([self._config.seed, index])
+        study, centre = self._draw_centre(rng)
+        pixels, classes = _load(self._paths[study])
+        crop = self._config.segmentation.crop
+        warp = self._augmenter.warp(rng, (crop, crop), centre)
+        return {
+            "image": self._augmenter.tones(rng, warp.image(pixels))[..., None],
+            "whole": np.ascontiguousarray(pixels[::_THUMBNAIL_STEP, ::_THUMBNAIL_STEP, None]),
+            "classes": warp.labels(classes),
+        }
+
+    def _scaled_pair(self, study: Study) -> np.ndarray:
+        assert study.functional_path is not None
+        height, width = self._config.segmentation.height, self._config.segmentation.width
+        classes = cv2.resize(
+            read_functional_map(study.functional_path),
+            (width, height),
+            interpolation=cv2.INTER_NEAREST_EXACT,
+        )
+        pixels = read_radiograph(study.image_path).pixels
+        return np.stack([scale_pixels(pixels, height, width), classes])
+
+    def _note_centres(self, study: int, classes: np.ndarray) -> None:
+        rng = np.random.default_rng([self._config.seed, study])
+        for function in Function:
+            where = np.flatnonzero(classes == function)
+            if where.size:
+                y, x = np.unravel_index(rng.choice(where, _CENTRES_A_CLASS), classes.shape)
+                self._centres.setdefault(function, []).append((study, np.column_stack([x, y])))
+
+    def _draw_centre(self, rng: np.random.Generator) -> tuple[int, np.ndarray]:
+        settings = self._config.segmentation
+        if not settings.balanced_crops:
+            margin = settings.crop / 2
+            far = settings.width - margin, settings.height - margin
+            return int(rng.integers(len(self._paths))), rng.uniform(margin, far)
+        showing = self._centres[rng.choice(sorted(self._centres))]
+        study, centres = showing[rng.integers(len(showing))]
+        return study, rng.choice(centres) + rng.uniform(-0.3, 0.3, size=2) * settings.crop
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _ScaledStudy:
+    study: Study
+    image_path: Path
+    map_path: Path | None
+    scale: np.ndarray  # [2]: the detector's pixels for one of the original's, in x and y
+
+
+class _WholeStudyExamples:
+    """Augmented radiographs with the U-Net's maps, each study once an epoch."""
+
+    def __init__(
+        self, studies: Sequence[Study], config: Config, cache_dir: Path, segment: Segmenter
+    ) -> None:
+        self._config = config
+        self._augmenter = Augmenter(config.augmentation)
+        self._epoch: list[_ScaledStudy] = []
+        settings = config.localization
+        for index, study in enumerate(studies):
+            pixels = read_radiograph(study.image_path).pixels
+            image = scale_pixels(pixels, settings.height, settings.width)
+            scaled = _ScaledStudy(
+                study,
+                _store(cache_dir / f"{index}.npy", image),
+                _store(cache_dir / f"{index}_map.npy", segment(pixels))
+                if settings.functional_map
+                else None,
+                np.divide(image.shape, pixels.shape)[::-1],
+            )
+            has_implant = any(labelled.kind == "implant" for labelled in study.objects or ())
+            self._epoch += [scaled] * (settings.implant_repeats if has_implant else 1)
+
+    def _draw(self, index: int, degrade: bool) -> tuple[_ScaledStudy, Warp, Example]:
+        epoch, place = divmod(index, len(self._epoch))
+        scaled = self._epoch[_shuffled(self._config.seed, epoch, len(self._epoch))[place]]
+        rng = np.random.default_rng([self._config.seed, index, 1])
+        pixels = _load(scaled.image_path)
+        warp = self._augmenter.warp(rng, pixels.shape, np.divide(pixels.shape[::-1], 2))
+        example = {"image": self._augmenter.tones(rng, warp.image(pixels))[..., None]}
+        if scaled.map_path:
+            functional = warp.image(_load(scaled.map_path))
+            example["functional"] = degrade_map(rng, functional) if degrade else functional
+        return scaled, warp, example
+
+
+@functools.lru_cache(maxsize=4)
+def _shuffled(seed: int, epoch: int, count: int) -> np.ndarray:
+    return np.random.default_rng([seed, epoch, 2]).permutation(count)
+
+
+class DenseExamples(_WholeStudyExamples):
+    """Examples with a box, class and mask an object, padded with -1 as Model Garden expects."""
+
+    def __call__(self, index: int) -> Example:
+        scaled, warp, example = self._draw(index, self._config.localization.degrade_maps)
+        boxes = np.full((MAX_OBJECTS, 4), -1, np.float32)
+        classes = np.full(MAX_OBJECTS, -1, np.int32)
+        masks = np.zeros((MAX_OBJECTS, _MASK_SIDE, _MASK_SIDE), np.uint8)
+        size = example["image"].shape[1::-1]
+        for row, labelled in enumerate(scaled.study.objects or ()):
+            polygons = [warp.points(polygon * scaled.scale) for polygon in labelled.polygons]
+            points = np.concatenate(polygons)
+            low, high = np.clip([points.min(axis=0), points.max(axis=0)], 0, size)
+            if (high - low).min() >= 2:  # Otherwise it has left the frame.
+                boxes[row] = *low[::-1], *high[::-1]
+                classes[row] = _detection_class(labelled, warp.mirrored)
+                _fill(masks[row], [(polygon - low) / (high - low) for polygon in polygons])
+        return {**example, "boxes": boxes, "classes": classes, "masks": masks}
+
+
+class WeakExamples(_WholeStudyExamples):
+    """Examples that say only which teeth are present: 1, 0, or NaN for unsure."""
+
+    def __call__(self, index: int) -> Example:
+        # The U-Net has not seen these studies, so their maps are as good as those in use.
+        scaled, warp, example = self._draw(index, degrade=False)
+        assert scaled.study.findings is not None
+        present = 1 - scaled.study.findings[:, dentition.FINDING_INDEX["missing"]]
+        if warp.mirrored:
+            present = present[dentition.MIRRORED_SITE_ORDER]
+        return {**example, "present": present.astype(np.float32)}
+
+
+@dataclasses.dataclass(frozen=True)
+class JoinedExamples:
+    """One example from each of several sources, whose arrays' names get the source's prefix."""
+
+    sources: dict[str, Examples]
+
+    def __call__(self, index: int) -> Example:
+        return {
+            prefix + name: array
+            for prefix, examples in self.sources.items()
+            for name, array in examples(index).items()
+        }
+
+
+def _detection_class(labelled: LabelledObject, mirrored: bool) -> int:
+    fdi = dentition.mirror_site(labelled.fdi) if mirrored and labelled.fdi else labelled.fdi
+    return dentition.detection_class(labelled.kind, fdi)
+
+
+def _fill(mask: np.ndarray, polygons: list[np.ndarray]) -> None:
+    """Draws polygons whose coordinates run from 0 to 1 across `mask`."""
+    for polygon in polygons:
+        sixteenths = np.rint((polygon * _MASK_SIDE - 0.5) * 16).astype(np.int32)
+        cv2.fillPoly(mask, [sixteenths], (1,), shift=4)
