@@ -1,0 +1,1 @@
+"""The two networks. Importing a module of this package imports TensorFlow."""

@@ -1,0 +1,70 @@
+"""Both networks as one function of a radiograph."""
+
+from pathlib import Path
+
+import tensorflow as tf
+import tf_keras
+
+from opg.config import Config
+from opg.modeling import inputs, mask_rcnn
+from opg.modeling.unet import build_unet
+from opg.modeling.weights import load_weights
+
+IMAGE_SPEC = tf.TensorSpec([1, None, None, 1], tf.uint8, name="image")
+WEIGHT_FILES = ("segmentation.safetensors", "localization.safetensors")
+
+
+def build_networks(
+    config: Config, precision: str, imagenet: tuple[bool, bool] = (False, False)
+) -> tuple[tf_keras.Model, tf_keras.Model]:
+    """The U-Net and the detector under a Keras precision policy, each from ImageNet if asked."""
+    before = tf_keras.mixed_precision.global_policy()
+    tf_keras.mixed_precision.set_global_policy(precision)
+    try:
+        unet = build_unet(config.segmentation, imagenet[0])
+        return unet, mask_rcnn.build_mask_rcnn(config.localization, imagenet[1])
+    finally:
+        tf_keras.mixed_precision.set_global_policy(before)
+
+
+def load_networks(unet: tf_keras.Model, detector: tf_keras.Model, folder: Path) -> None:
+    """Sets both networks to the weights of a model's folder."""
+    for network, name in zip((unet, detector), WEIGHT_FILES, strict=True):
+        load_weights(network, folder / name)
+
+
+def _scaled(image: tf.Tensor, height: int, width: int) -> tf.Tensor:
+    return tf.image.resize(image, (height, width), method="bicubic", antialias=True)
+
+
+def segment(unet: tf_keras.Model, config: Config, image: tf.Tensor) -> tf.Tensor:
+    """The paper's S: probabilities [1, height, width, 7] at the U-Net's size."""
+    scaled = _scaled(image, config.segmentation.height, config.segmentation.width)
+    logits = unet(inputs.standardize(scaled, scaled), training=False)
+    return tf.nn.softmax(tf.cast(logits, tf.float32))
+
+
+def map_for_detector(config: Config, functional: tf.Tensor) -> tf.Tensor:
+    """S at the detector's size, as uint8."""
+    scaled = tf.image.resize(functional, (config.localization.height, config.localization.width))
+    return tf.cast(tf.round(scaled * 255), tf.uint8)
+
+
+def run_networks(
+    unet: tf_keras.Model, detector: tf_keras.Model, config: Config, image: tf.Tensor
+) -> dict[str, tf.Tensor]:
+    """The outputs of an exported model's signature, for an image of `IMAGE_SPEC`."""
+    settings = config.localization
+    functional = segment(unet, config, image)
+    joined = inputs.detector_input(
+        settings,
+        _scaled(image, settings.height, settings.width),
+        map_for_detector(config, functional),
+    )
+    logits, boxes, masks = mask_rcnn.detect(detector, settings, joined)
+    return {
+        "class_probabilities": tf.nn.softmax(logits),
+        "boxes": boxes,
+        "masks": masks,
+        "functional_map": functional,
+    }

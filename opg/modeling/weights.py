@@ -1,0 +1,50 @@
+"""A network's weights as one safetensors file."""
+
+import collections
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import tensorflow as tf
+import tf_keras
+
+from opg.errors import OpgError
+
+
+def named_weights(network: tf_keras.Model) -> dict[str, tf.Variable]:
+    """Each weight by its shortest path of attributes; Keras's own names vary between builds."""
+    wanted = {id(weight) for weight in network.weights}
+    named, seen = {}, {id(network)}
+    queue = collections.deque([("", network)])
+    while queue:
+        path, owner = queue.popleft()
+        for name, child in tf.train.TrackableView.children(owner).items():
+            if id(child) in wanted:
+                wanted.remove(id(child))
+                named[path + name] = child
+            elif id(child) not in seen:
+                seen.add(id(child))
+                queue.append((f"{path}{name}/", child))
+    assert not wanted, "a weight has no path"
+    return named
+
+
+def serialize_weights(network: tf_keras.Model) -> bytes:
+    """Kernels are kept in float16, which halves the file; variances could overflow it."""
+    arrays = {name: tf.identity(w).numpy() for name, w in named_weights(network).items()}
+    return safetensors.numpy.save(
+        {name: a.astype(np.float16 if a.ndim > 1 else np.float32) for name, a in arrays.items()}
+    )
+
+
+def load_weights(network: tf_keras.Model, path: Path) -> None:
+    """Sets every weight of `network` from a file of `serialize_weights`."""
+    try:
+        arrays = safetensors.numpy.load_file(path)
+    except (OSError, safetensors.SafetensorError) as error:
+        raise OpgError(f"{path}: cannot read the weights: {error}") from error
+    weights = named_weights(network)
+    if {n: a.shape for n, a in arrays.items()} != {n: tuple(w.shape) for n, w in weights.items()}:
+        raise OpgError(f"{path}: these weights are of a network with other settings")
+    for name, weight in weights.items():
+        weight.assign(arrays[name].astype(np.float32))

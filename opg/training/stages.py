@@ -1,0 +1,116 @@
+"""Trains a plan's stages in turn, and turns the networks into a model."""
+
+import hashlib
+import logging
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import tensorflow as tf
+import tf_keras
+
+from opg.data.roles import Roles
+from opg.data.study import Study
+from opg.errors import OpgError
+from opg.files import write_whole
+from opg.inference import model_folder, runtime
+from opg.modeling import networks, weights
+from opg.training import calibration, cluster, loop, run_folder
+from opg.training.launch import Launch
+from opg.training.localization import localization_stage, segmenter
+from opg.training.plan import Plan
+from opg.training.segmentation import segmentation_stage
+from opg.training.strategy import make_strategy, precision_policy
+from opg.training.weak_supervision import weak_supervision_stage
+
+_log = logging.getLogger(__name__)
+
+
+def run_stages(
+    plan: Plan, roles: Roles, val: Sequence[Study], model_dir: Path, launch: Launch
+) -> None:
+    """Each stage goes on from its last checkpoint."""
+    strategy = make_strategy(launch.num_replicas)
+    saved = {stage: loop.saved_step(model_dir / stage) for stage in plan.stages}
+    goals = {s: max(saved[s], launch.last_step(getattr(plan.config, s))) for s in plan.stages}
+    if saved == goals == _finished_steps(model_dir):
+        _log.info("resuming: every stage has already made its steps, and the model is finished")
+        return
+    tf_keras.utils.set_random_seed(plan.config.seed)
+    with strategy.scope():
+        unet, detector = _starting_networks(plan, saved)
+    cache_dir = model_dir / "cache" / cluster.worker_name()
+    steps = {}
+    try:
+        for stage in _stages(plan, roles, unet, detector, cache_dir):
+            if (
+                stage.name == "localization"
+                and saved[stage.name] < goals[stage.name]
+                and cluster.is_chief()
+            ):
+                run_folder.set_aside(model_dir / "weak_supervision")
+            steps[stage.name] = loop.train_stage(stage, strategy, model_dir / stage.name, launch)
+    except tf.errors.OpError as error:
+        raise OpgError(f"{model_dir}: {stage.name} stopped: {error.message}") from error
+    finally:
+        shutil.rmtree(cache_dir, ignore_errors=True)
+    # Reading a mirrored weight is a collective step, so every worker does it.
+    contents = [weights.serialize_weights(network) for network in (unet, detector)]
+    if cluster.is_chief():
+        shutil.rmtree(cache_dir.parent, ignore_errors=True)
+        _finish(plan, contents, steps, roles.dense, val, model_dir)
+
+
+def _finished_steps(model_dir: Path) -> dict[str, int] | None:
+    finished = (model_dir / model_folder.DESCRIPTION_FILE).exists()
+    return model_folder.read_description(model_dir).steps if finished else None
+
+
+def _starting_networks(plan: Plan, saved: dict[str, int]) -> tuple[tf_keras.Model, tf_keras.Model]:
+    def from_imagenet(stage: str) -> bool:
+        return plan.config.imagenet and stage not in plan.inherited and not saved[stage]
+
+    imagenet = from_imagenet("segmentation"), from_imagenet("localization")
+    pair = networks.build_networks(plan.config, precision_policy(), imagenet)
+    for network, stage, name in zip(pair, run_folder.STAGES, networks.WEIGHT_FILES, strict=False):
+        if stage in plan.inherited:
+            weights.load_weights(network, plan.origin / name)
+    return pair
+
+
+def _stages(
+    plan: Plan, roles: Roles, unet: tf_keras.Model, detector: tf_keras.Model, cache_dir: Path
+) -> list[loop.Stage]:
+    config, segment = plan.config, segmenter(unet, plan.config)
+    every = [
+        segmentation_stage(unet, config, roles.mapped, cache_dir / "mapped"),
+        localization_stage(detector, config, roles.dense, cache_dir / "dense", segment),
+        weak_supervision_stage(detector, config, roles.dense, roles.weak, cache_dir, segment),
+    ]
+    return [stage for stage in every if stage.name in plan.stages]
+
+
+def _finish(
+    plan: Plan,
+    contents: list[bytes],
+    steps: dict[str, int],
+    dense: Sequence[Study],
+    val: Sequence[Study],
+    model_dir: Path,
+) -> None:
+    """`model.json` goes first and comes last, so it never describes other weights."""
+    (model_dir / model_folder.DESCRIPTION_FILE).unlink(missing_ok=True)
+    for name, content in zip(networks.WEIGHT_FILES, contents, strict=True):
+        write_whole(model_dir / name, content)
+    # Thresholds are chosen with the networks as they were saved, which is how they will be used.
+    chosen = calibration.calibrate(
+        runtime.load_networks(model_dir, plan.config),
+        plan.config,
+        dense,
+        val,
+        fallback=lambda: model_folder.read_description(plan.origin).calibration,
+    )
+    digest = hashlib.sha256(b"".join(contents)).hexdigest()
+    description = model_folder.ModelDescription(plan.name, digest, steps, plan.config, chosen)
+    model_folder.write_description(model_dir, description)
+    _log.info("the model is in %s", model_dir)
