@@ -1,0 +1,1 @@
+"""Charts many files into one folder, and goes on where it stopped."""

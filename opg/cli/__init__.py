@@ -1,0 +1,1 @@
+"""The `opg` command: one thin module a subcommand."""

@@ -1,0 +1,35 @@
+"""usage: opg evaluate --data_dir DIR --split test --output_dir DIR
+
+Writes metrics.json, and the paper's tables and figures with this model's numbers beside them.
+"""
+
+import logging
+from pathlib import Path
+
+from absl import flags
+
+from opg.cli import shared_flags
+from opg.evaluation import metrics, results
+from opg.inference.model import Model
+
+_log = logging.getLogger(__name__)
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    shared_flags.define_folder(values, "data_dir", "A labelled dataset.")
+    flags.DEFINE_string("split", "test", "The split to measure.", flag_values=values)
+    shared_flags.define_folder(values, "output_dir", "Where the results go.")
+    shared_flags.define_model(values)
+    shared_flags.define_decoder(values)
+
+
+def run(values: flags.FlagValues) -> int:
+    model, output_dir = Model(values.model, values.decoder), Path(values.output_dir)
+    output_dir.mkdir(parents=True, exist_ok=True)
+    evaluation = metrics.evaluate(model, Path(values.data_dir), values.split.lower())
+    results.write_comparison(output_dir, evaluation)
+    headlines = (
+        f"{name} {evaluation.metrics[name] or '-'}" for name in ("ap50", "fa", "macro_auc")
+    )
+    _log.info("%s; see %s", ", ".join(headlines), output_dir / "comparison.md")
+    return 0

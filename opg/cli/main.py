@@ -1,0 +1,91 @@
+"""Finds the subcommand, parses its flags, and turns faults into messages and exit codes."""
+
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from absl import flags
+from tqdm.contrib.logging import logging_redirect_tqdm
+
+import opg
+from opg.errors import OpgError, UsageError
+
+COMMANDS = {
+    "predict": "Chart radiographs.",
+    "evaluate": "Measure a model on a labelled set, beside the paper's numbers.",
+    "train": "Train a model, or resume its training.",
+    "reproduce": "Run every row of the paper's ablation study, and judge its claims.",
+    "export": "Write a model as a TensorFlow SavedModel.",
+    "verify": "Name every fault of a dataset.",
+}
+_HELP_FLAGS = {"-h", "--help", "--helpshort", "--helpfull"}
+
+_log = logging.getLogger("opg")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Gives 0 if all was done, 1 if something was refused or failed, and 2 for wrong usage."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    _quieten_libraries()
+    _log.handlers, _log.propagate = [logging.StreamHandler()], False
+    _log.setLevel(logging.INFO)
+    try:
+        with logging_redirect_tqdm([_log]):
+            return _dispatch(arguments)
+    except (UsageError, flags.Error) as error:
+        _log.error("opg: %s", error)
+        return 2
+    except OpgError as error:
+        _log.error("opg: %s", error)
+    except OSError as error:
+        _log.error("opg: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
+    except ImportError as error:
+        if "libGL" not in str(error) and "libgthread" not in str(error):
+            raise
+        _log.error(
+            "opg: this OpenCV needs a desktop's libraries (%s). Put its headless build on top: "
+            'pip install --force-reinstall --no-deps "opencv-python-headless<4.12"',
+            error,
+        )
+    except KeyboardInterrupt:
+        _log.error("opg: interrupted; the same command goes on from here")
+        return 130
+    return 1
+
+
+def _dispatch(arguments: list[str]) -> int:
+    name = arguments[0] if arguments else None
+    if name == "--version":
+        print(f"opg {opg.__version__}")
+        return 0
+    if name not in COMMANDS:
+        commands = "\n".join(f"  {command:10} {purpose}" for command, purpose in COMMANDS.items())
+        usage = f"usage: opg COMMAND [--help]\n\n{commands}"
+        if name not in _HELP_FLAGS:
+            raise UsageError(f"{f'no command {name!r}' if name else 'name a command'}\n{usage}")
+        print(usage)
+        return 0
+    command = importlib.import_module(f"opg.cli.{name}")
+    values = flags.FlagValues()
+    command.define_flags(values)
+    if _HELP_FLAGS & set(arguments):
+        print(f"{command.__doc__}\n{values.get_help(include_special_flags=False)}")
+        return 0
+    positional = values(arguments)[1:]
+    if name == "predict":
+        return command.run(values, positional)
+    if positional:
+        raise UsageError(f"{name} takes only flags, not {positional[0]!r}")
+    return command.run(values)
+
+
+def _quieten_libraries() -> None:
+    """TensorFlow's log is for its own developers. Setting the variable yourself brings it back."""
+    if "TF_CPP_MIN_LOG_LEVEL" not in os.environ:
+        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
+        logging.captureWarnings(True)
+        for name in "tensorflow", "absl", "py.warnings", "huggingface_hub", "matplotlib":
+            logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.ERROR)

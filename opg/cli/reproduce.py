@@ -1,0 +1,49 @@
+"""usage: opg reproduce --data_dir DIR --runs_dir DIR --output_dir DIR
+
+Trains or resumes every row of the paper's Table 2 and a control, measures each on split `test`,
+and writes comparison.md. Settings given as flags apply to every row.
+"""
+
+import logging
+from pathlib import Path
+
+from absl import flags
+
+from opg import experiment
+from opg.cli import shared_flags
+from opg.reproduction import comparison, rows
+
+_log = logging.getLogger(__name__)
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    shared_flags.define_folder(values, "data_dir", "A labelled dataset.")
+    shared_flags.define_folder(values, "runs_dir", "Where each row's run goes.")
+    shared_flags.define_folder(values, "output_dir", "Where the results go.")
+    meaning = "Further datasets, such as another clinic's, on whose `test` every row is measured."
+    flags.DEFINE_list("also_test_on", [], meaning, flag_values=values)
+    names = [row.name for row in rows.ROWS]
+    flags.DEFINE_multi_enum(
+        "row", names, names, "Only this row; may be repeated.", flag_values=values
+    )
+    shared_flags.define_launch(values)
+    experiment.define_settings(values)
+    values.set_default("experiment", "paper_cpu")
+
+
+def run(values: flags.FlagValues) -> int:
+    study = rows.AblationStudy(
+        values.experiment,
+        experiment.config_from(values),
+        [Path(folder) for folder in (values.data_dir, *values.also_test_on)],
+        Path(values.runs_dir),
+        Path(values.output_dir),
+    )
+    for row in rows.ROWS:
+        if row.name in values.row:
+            study.run_row(row, shared_flags.launch_from(values))
+    if missing := study.unmeasured_rows():
+        _log.info("the comparison still needs the rows %s", ", ".join(missing))
+    else:
+        _log.info("see %s", comparison.write_comparison(study))
+    return 0

@@ -1,0 +1,38 @@
+"""Flags that several commands take."""
+
+from absl import flags
+
+from opg.config import DECODERS
+from opg.training.launch import Launch
+
+
+def define_folder(values: flags.FlagValues, name: str, meaning: str) -> None:
+    """A folder that must be named."""
+    flags.DEFINE_string(name, None, meaning, flag_values=values)
+    flags.register_validator(name, bool, f"--{name} is required", flag_values=values)
+
+
+def define_model(values: flags.FlagValues) -> None:
+    meaning = "A run's folder or an export. The default is the bundled model."
+    flags.DEFINE_string("model", None, meaning, flag_values=values)
+
+
+def define_decoder(values: flags.FlagValues) -> None:
+    meaning = "How teeth get their numbers. The default is the model's own, usually coherence."
+    flags.DEFINE_enum("decoder", None, DECODERS, meaning, flag_values=values)
+
+
+def define_launch(values: flags.FlagValues) -> None:
+    for name, least, meaning in (
+        ("num_replicas", 1, "GPUs, or logical CPUs where there is none. Default: every GPU, or 1."),
+        ("max_steps", 1, "Stops each stage after this many steps."),
+        ("checkpoint_every", 1, "Steps between checkpoints."),
+        ("input_workers", 0, "Processes that augment. Default: four a GPU, and none on a CPU."),
+    ):
+        flags.DEFINE_integer(name, getattr(Launch, name), meaning, least, flag_values=values)
+
+
+def launch_from(values: flags.FlagValues) -> Launch:
+    return Launch(
+        values.num_replicas, values.max_steps, values.checkpoint_every, values.input_workers
+    )

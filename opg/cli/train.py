@@ -1,0 +1,37 @@
+"""usage: opg train --experiment=NAME --data_dir DIR --model_dir DIR
+
+Trains every stage in turn. The same command again resumes. The defaults below are the paper's;
+an experiment replaces them, and a flag overrides both.
+"""
+
+import dataclasses
+from pathlib import Path
+
+from absl import flags
+
+from opg import experiment
+from opg.cli import shared_flags
+from opg.errors import UsageError
+from opg.training.run import train
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    shared_flags.define_folder(values, "data_dir", "A labelled dataset.")
+    shared_flags.define_folder(values, "model_dir", "Where the checkpoints and the model go.")
+    shared_flags.define_launch(values)
+    meaning = "Another run, from which to copy each first stage that has the same settings."
+    flags.DEFINE_string("share_from", None, meaning, flag_values=values)
+    experiment.define_settings(values)
+
+
+def run(values: flags.FlagValues) -> int:
+    config = experiment.config_from(values)
+    if not values.experiment and not any(values[name].present for name in config.flat()):
+        raise UsageError(f"name an --experiment: {', '.join(experiment.experiment_names())}")
+    launch = shared_flags.launch_from(values)
+    if values.share_from:
+        launch = dataclasses.replace(launch, share_from=Path(values.share_from))
+    train(
+        values.experiment or "custom", config, Path(values.data_dir), Path(values.model_dir), launch
+    )
+    return 0

@@ -1,0 +1,34 @@
+"""The bootstrap over studies.
+
+A resample is a row of weights: how often it drew each study. Metrics take [resamples, studies]
+weights and give one value a row, NaN where it is undefined. Row 0 is the sample itself.
+"""
+
+import numpy as np
+
+RESAMPLES = 1000
+
+
+def study_weights(count: int) -> np.ndarray:
+    """[1 + RESAMPLES, count]. The seed is fixed, so two models meet the same resamples."""
+    drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    return np.vstack([np.ones(count), drawn])
+
+
+def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    """NaN where the denominator is 0."""
+    return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+def weighted_mean(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The mean of one value a study, leaving out those that are NaN."""
+    return ratio(weights @ np.nan_to_num(values), weights @ ~np.isnan(values))
+
+
+def spread(values: np.ndarray) -> tuple[float, float, float] | None:
+    """The standard error and the 95% interval's ends, from the resamples that are defined."""
+    resampled = values[1:][~np.isnan(values[1:])]
+    if np.isnan(values[0]) or len(resampled) < 2:
+        return None
+    low, high = np.percentile(resampled, [2.5, 97.5])
+    return float(resampled.std(ddof=1)), float(low), float(high)

@@ -1,0 +1,88 @@
+"""The metrics of the findings (Table 1, Figure 4), as fractions, one value a row of `weights`."""
+
+from typing import Any
+
+import numpy as np
+
+from opg import dentition
+from opg.evaluation import roc
+from opg.evaluation.bootstrap import ratio
+
+COMPARED_SPECIFICITY = 0.804  # at which section 3.4 compares missing teeth
+FALSE_POSITIVE_RATES = np.linspace(0, 1, 101) ** 2  # denser where the curves bend
+
+_RESAMPLES_AT_ONCE = 50  # keeps memory small for thousands of studies
+
+
+def finding_metrics(
+    truth: np.ndarray, scores: np.ndarray, positive: np.ndarray, weights: np.ndarray
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """The metrics and each finding's ROC band, from arrays [studies, 32 sites, 6 findings]."""
+    metrics, bands = {}, {}
+    for finding, column in dentition.FINDING_INDEX.items():
+        metrics[f"auc_{finding}"], sensitivities = _curve_values(
+            truth[..., column], scores[..., column], weights
+        )
+        at_threshold = _at_threshold(truth[..., column], positive[..., column], weights)
+        metrics |= {f"{name}_{finding}": values for name, values in at_threshold.items()}
+        if not np.isnan(sensitivities[0]).any():
+            low, high = np.nanpercentile(sensitivities, [2.5, 97.5], axis=0)
+            band = {"sensitivity": sensitivities[0], "low": low, "high": high}
+            bands[finding] = {name: line.round(3).tolist() for name, line in band.items()}
+    for metric in "auc", "f1":
+        each = [metrics[f"{metric}_{finding}"] for finding in dentition.FINDINGS]
+        metrics[f"macro_{metric}"] = _macro(each, len(weights))
+        metrics[f"macro_{metric}_without_implant"] = _macro(each[:-1], len(weights))
+    return metrics | _missing_teeth(truth[..., 0], scores[..., 0], weights), bands
+
+
+def _batches(weights: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(weights, -(-len(weights) // _RESAMPLES_AT_ONCE))
+
+
+def _curve_values(
+    truth: np.ndarray, scores: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    curves = (roc.curves(truth, scores, batch) for batch in _batches(weights))
+    aucs, lines = zip(
+        *((c.auc(), c.sensitivity_at(FALSE_POSITIVE_RATES)) for c in curves), strict=True
+    )
+    return np.concatenate(aucs), np.concatenate(lines)
+
+
+def _at_threshold(
+    truth: np.ndarray, positive: np.ndarray, weights: np.ndarray
+) -> dict[str, np.ndarray]:
+    tp, fn, fp, tn = (
+        weights @ np.sum((truth == label) & (positive == said), axis=1)
+        for label in (1, 0)
+        for said in (True, False)
+    )
+    return {
+        "sensitivity": ratio(tp, tp + fn),
+        "specificity": ratio(tn, tn + fp),
+        "precision": ratio(tp, tp + fp),
+        "f1": ratio(2 * tp, (2 * tp + fp + fn) * (tp + fn > 0)),
+    }
+
+
+def _macro(each: list[np.ndarray], count: int) -> np.ndarray:
+    """The mean over the findings that the set can measure. A resample that lacks one is NaN."""
+    measured = [values for values in each if not np.isnan(values[0])]
+    return np.mean(measured, axis=0) if measured else np.full(count, np.nan)
+
+
+def _missing_teeth(
+    truth: np.ndarray, scores: np.ndarray, weights: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Both ways round: the paper's figures only fit together if a present tooth is the positive."""
+    metrics = {}
+    for name, labels, ranks in ("missing", truth, scores), ("present", 1 - truth, -scores):
+        parts = [
+            roc.curves(labels, ranks, batch).at_specificity(COMPARED_SPECIFICITY)
+            for batch in _batches(weights)
+        ]
+        sensitivity, precision = np.concatenate(parts, axis=1)
+        metrics[f"{name}_sensitivity_at_specificity"] = sensitivity
+        metrics[f"{name}_precision_at_specificity"] = precision
+    return metrics

@@ -1,0 +1,91 @@
+"""Every metric with its uncertainty: the content of `metrics.json`."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from opg import dentition
+from opg.evaluation import bootstrap, detection, findings, segmentation
+from opg.evaluation.outcomes import Outcome, chart_split
+from opg.inference.model import Model
+
+FORMAT_VERSION = 1
+# The metrics of the paper's claims. Their resamples are kept, for paired differences.
+_PAIRED = ("ap50", "macro_auc", "macro_auc_without_implant")
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    """Two JSON records, in percent. A metric that the labels cannot give is absent or null."""
+
+    metrics: dict[str, Any]
+    resamples: dict[str, Any]  # the ROC bands, and the values of `_PAIRED` in each resample
+
+
+def evaluate(model: Model, data_dir: Path, split: str) -> Evaluation:
+    """Charts one split of a dataset, and measures the charts."""
+    outcomes = chart_split(model, data_dir, split)
+    values, bands = _measure(outcomes, model.thresholds)
+    percent = {name: 100 * values[name] for name in sorted(values)}
+    spreads = {name: s for name, each in percent.items() if (s := bootstrap.spread(each))}
+    metrics = {
+        "format_version": FORMAT_VERSION,
+        "dataset": data_dir.resolve().name,
+        "split": split,
+        "model": {"name": model.description.name, "id": model.description.id},
+        "decoder": model.decoder,
+        "ap50": None,
+        "fa": None,
+        "macro_auc": None,
+        **{name: _number(each[0]) for name, each in percent.items()},
+        "thresholds": dict(zip(dentition.FINDINGS, (100 * model.thresholds).round(3), strict=True)),
+        "standard_error": {name: _number(s[0]) for name, s in spreads.items()},
+        "interval_95": {name: [_number(s[1]), _number(s[2])] for name, s in spreads.items()},
+        "counts": _counts(outcomes),
+    }
+    kept = {name: [_number(v) for v in percent[name]] for name in _PAIRED if name in percent}
+    return Evaluation(metrics, {"format_version": FORMAT_VERSION, "roc": bands, "values": kept})
+
+
+def _measure(
+    outcomes: Sequence[Outcome], thresholds: np.ndarray
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    values: dict[str, np.ndarray] = {}
+    bands: dict[str, Any] = {}
+    if matches := [each.matches for each in outcomes if each.matches]:
+        values |= detection.detection_metrics(matches, bootstrap.study_weights(len(matches)))
+    if maps := [each.confusion for each in outcomes if each.confusion is not None]:
+        weights = bootstrap.study_weights(len(maps))
+        values |= segmentation.segmentation_metrics(np.array(maps), weights)
+    if pairs := [(each.truth, each.scores) for each in outcomes if each.truth is not None]:
+        truth, scores = np.array(pairs).swapaxes(0, 1)
+        weights = bootstrap.study_weights(len(pairs))
+        measured, bands = findings.finding_metrics(truth, scores, scores >= thresholds, weights)
+        values |= measured
+    return values, bands
+
+
+def _counts(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    positive = np.reshape([o.truth for o in outcomes if o.truth is not None], (-1, 32, 6)) == 1
+    return {
+        "studies": len(outcomes),
+        "refused": sum(each.refused for each in outcomes),
+        "stopped_by_time_limit": sum(not each.optimal for each in outcomes),
+        "untrusted_numbering": sum(not each.study.numbering_is_sound for each in outcomes),
+        "with_outlines": sum(each.matches is not None for each in outcomes),
+        "with_functional_map": sum(each.confusion is not None for each in outcomes),
+        "with_findings": len(positive),
+        "positive_sites": dict(
+            zip(dentition.FINDINGS, positive.sum(axis=(0, 1)).tolist(), strict=True)
+        ),
+        "positive_studies": dict(
+            zip(dentition.FINDINGS, positive.any(axis=1).sum(axis=0).tolist(), strict=True)
+        ),
+    }
+
+
+def _number(value: float) -> float | None:
+    return None if np.isnan(value) else round(float(value), 2)

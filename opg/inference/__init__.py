@@ -1,0 +1,1 @@
+"""From pixels to a chart: the networks, coherence decoding and findings."""

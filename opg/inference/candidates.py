@@ -1,0 +1,97 @@
+"""What the networks say of one radiograph, and the geometry of their masks."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+import scipy.sparse
+
+# Masks are compared on a grid of this height and width, on which a tooth has some 800 pixels.
+_OVERLAP_GRID = (256, 512)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Candidates:
+    """The detector's N objects before any is numbered or suppressed."""
+
+    probabilities: np.ndarray  # [N, 34]: the paper's p_n
+    boxes: np.ndarray  # [N, 4]: top, left, bottom, right, from 0 to 1
+    masks: np.ndarray  # [N, side, side, 34 or 1]: probabilities within the box, by class or for all
+
+    def mask(self, candidate: int, class_: int, grid: Sequence[int]) -> "Mask":
+        """The paper's (M_n)_c on a grid of `grid` (height, width) over the whole radiograph."""
+        soft = self.masks[candidate, :, :, min(class_, self.masks.shape[-1] - 1)]
+        low, high = self.boxes[candidate].reshape(2, 2) * grid
+        origin = np.floor(low).astype(int)
+        height, width = np.minimum(np.ceil(high).astype(int), grid) - origin
+        if min(height, width, *(high - low)) <= 0:
+            return Mask(0, 0, np.zeros((0, 0), bool))
+        scale = (high - low) / len(soft)
+        shift = low - origin + (scale - 1) / 2
+        to_window = np.array([[scale[1], 0, shift[1]], [0, scale[0], shift[0]]])
+        pasted = cv2.warpAffine(np.ascontiguousarray(soft), to_window, (width, height))
+        return Mask(origin[0], origin[1], pasted >= 0.5)
+
+    def overlaps(self, candidates: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """The paper's q: the IoU between the masks of A (candidate, class) pairs, as [A, A].
+
+        The diagonal is 0, since a mask's overlap with itself is no incoherence.
+        """
+        if not len(candidates):
+            return np.zeros((0, 0))
+        channels = np.minimum(classes, self.masks.shape[-1] - 1)
+        distinct, which = np.unique([candidates, channels], axis=1, return_inverse=True)
+        covered = [
+            self.mask(n, c, _OVERLAP_GRID).flat_indices(_OVERLAP_GRID[1]) for n, c in distinct.T
+        ]
+        areas = np.array([len(pixels) for pixels in covered])
+        rows = scipy.sparse.csr_array(
+            (np.ones(areas.sum(), np.float32), np.concatenate(covered), np.r_[0, areas.cumsum()]),
+            shape=(len(covered), np.prod(_OVERLAP_GRID)),
+        )
+        shared = (rows @ rows.T).toarray()
+        q = (shared / np.maximum(areas[:, None] + areas - shared, 1))[np.ix_(which, which)]
+        np.fill_diagonal(q, 0)
+        return q
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Mask:
+    """A binary mask, kept as the window of its grid that holds it."""
+
+    top: int
+    left: int
+    pixels: np.ndarray  # bool [height, width]
+
+    def select(self, grid_values: np.ndarray) -> np.ndarray:
+        """The entries of a [grid height, grid width, ...] array that lie in the mask."""
+        height, width = self.pixels.shape
+        return grid_values[self.top : self.top + height, self.left : self.left + width][self.pixels]
+
+    def flat_indices(self, grid_width: int) -> np.ndarray:
+        y, x = np.nonzero(self.pixels)
+        return (y + self.top) * grid_width + x + self.left
+
+    def outline(self) -> np.ndarray:
+        """[points, 2]: x, y round the largest piece, along the outer edges of its pixels."""
+        # Contours run through pixel centres; on a finer grid these are all but on the edges.
+        fine = 4
+        enlarged = self.pixels.astype(np.uint8).repeat(fine, axis=0).repeat(fine, axis=1)
+        contours, _ = cv2.findContours(enlarged, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        largest = max(contours, key=cv2.contourArea)
+        smoothed = cv2.approxPolyDP(largest, fine, closed=True)
+        points = (smoothed if len(smoothed) >= 3 else largest)[:, 0]
+        return (points + 0.5) / fine + (self.left, self.top)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class NetworkOutputs:
+    """Both networks' answers for one radiograph."""
+
+    candidates: Candidates
+    functional: np.ndarray  # float [height, width, 7]: the paper's S, at the U-Net's size
+
+
+# Grey uint8 [height, width] pixels to what the networks say of them.
+Networks = Callable[[np.ndarray], NetworkOutputs]

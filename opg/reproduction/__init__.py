@@ -1,0 +1,1 @@
+"""The paper's ablation study: runs its rows, and judges its claims."""
