@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from opg.inference import decoding
+from opg.inference.candidates import Candidates
+from opg.inference.model_folder import OperatingPoint
+from tests.support import box_candidates
+
+LEFT, RIGHT = (0.25, 0.25, 0.5, 0.375), (0.25, 0.375, 0.5, 0.5)
+
+
+def decode(candidates, nms_iou):
+    point = OperatingPoint(0.1, nms_iou, {})
+    teeth, _ = decoding.decode_teeth(decoding.tooth_options(candidates, point.cutoff), point)
+    return sorted((tooth.candidate, tooth.class_) for tooth in teeth)
+
+
+def test_coherence_gives_a_number_once_where_nms_repeats_it():
+    candidates = box_candidates([LEFT, LEFT, RIGHT], [{1: 0.9}, {1: 0.8}, {1: 0.6, 2: 0.4}])
+    assert decode(candidates, nms_iou=None) == [(0, 1), (2, 2)]
+    assert decode(candidates, nms_iou=0.5) == [(0, 1), (2, 1), (2, 2)]
+
+
+def test_implants_pass_by_eq_1_and_may_be_many():
+    candidates = box_candidates([LEFT, LEFT, RIGHT], [{33: 0.9}, {33: 0.8}, {33: 0.7}])
+    assert decode(candidates, nms_iou=None) == []
+    assert [implant.candidate for implant in decoding.decode_implants(candidates)] == [0, 2]
+
+
+def test_overlap_is_the_iou_of_each_class_own_mask():
+    masks = np.ones((2, 28, 28, 34), np.float32)
+    masks[1, :14, :, 2] = 0
+    candidates = Candidates(np.zeros((2, 34)), np.array([LEFT, LEFT]), masks)
+    q = candidates.overlaps(np.array([0, 1, 1]), np.array([1, 1, 2]))
+    assert q == pytest.approx(np.array([[0, 1, 0.5], [1, 0, 0.5], [0.5, 0.5, 0]]), abs=0.01)

@@ -1,0 +1,71 @@
+import time
+
+from opg.files import exclusive
+from opg.inference.model_folder import read_description
+from tests.support import SAMPLES, start_python
+
+SMOKE = "train", "--experiment=smoke", "--data_dir", SAMPLES, "--model_dir"
+
+
+def contents(folder):
+    return {
+        path: path.stat().st_mtime_ns
+        for path in folder.rglob("*")
+        if path.is_file() and path.name != ".lock"
+    }
+
+
+def test_a_run_killed_while_saving_resumes_and_ends_as_if_it_had_not_been(
+    smoke_run, tmp_path, opg_command
+):
+    only_first = "--localization.steps=0", "--weak_supervision.steps=0"
+    process = start_python("-m", "opg", *SMOKE, tmp_path, *only_first, "--checkpoint_every=3")
+    try:
+        while not any(tmp_path.glob("segmentation/ckpt-6*")):  # TensorFlow is writing that one.
+            assert process.poll() is None, process.communicate()
+            time.sleep(0.002)
+    finally:
+        process.kill()
+        process.communicate()
+    code, stderr = opg_command(*SMOKE, tmp_path, *only_first)
+    assert code == 0 and "segmentation: resuming from step" in stderr
+    name = "segmentation.safetensors"
+    assert (tmp_path / name).read_bytes() == (smoke_run / name).read_bytes()
+    # With no steps of its own, the detector is the bundled one, and the run says so.
+    assert "localization: no labels or no steps, so its network is the bundled model's" in stderr
+    assert read_description(tmp_path).config.localization.depth == 18
+
+
+def test_a_finished_run_is_left_as_it_is(smoke_run, opg_command):
+    before = contents(smoke_run)
+    code, stderr = opg_command(*SMOKE, smoke_run)
+    assert code == 0 and "resuming" in stderr
+    assert contents(smoke_run) == before
+
+
+def test_other_settings_or_labels_are_refused_and_nothing_is_overwritten(
+    smoke_run, dataset, opg_command
+):
+    before = contents(smoke_run)
+    code, stderr = opg_command(*SMOKE, smoke_run, "--seed=1")
+    assert code == 1 and "--seed was 0, not 1" in stderr
+    (dataset / "studies.csv").write_text(
+        (SAMPLES / "studies.csv").read_text().replace("41,train", "41,val")
+    )
+    code, stderr = opg_command(*SMOKE, smoke_run, "--data_dir", dataset)
+    assert code == 1 and "training studies" in stderr
+    assert contents(smoke_run) == before
+
+
+def test_a_folder_that_is_in_use_or_not_a_run_is_refused(tmp_path, opg_command):
+    with exclusive(tmp_path):
+        assert "in use" in opg_command(*SMOKE, tmp_path)[1]
+    (tmp_path / "thesis.txt").touch()
+    assert "not empty" in opg_command(*SMOKE, tmp_path)[1]
+
+
+def test_a_faulty_dataset_is_refused_before_anything_is_written(dataset, tmp_path, opg_command):
+    (dataset / "images/41.jpg").write_bytes(b"")
+    code, stderr = opg_command(*SMOKE, tmp_path / "run", "--data_dir", dataset)
+    assert code == 1 and "41.jpg: the file is empty" in stderr
+    assert not (tmp_path / "run").exists()

@@ -1,0 +1,93 @@
+"""Real, tiny trainings of each stage."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+import tensorflow as tf
+import tf_keras
+
+from opg.config import Schedule
+from opg.errors import OpgError
+from opg.experiment import load_experiment
+from opg.modeling import networks
+from opg.training import loop
+from opg.training.launch import Launch
+from opg.training.localization import detection_losses, localization_stage, segmenter
+from opg.training.segmentation import segmentation_stage
+from opg.training.strategy import make_strategy
+from opg.training.weak_supervision import weak_supervision_stage
+
+CONFIG = load_experiment("smoke")
+
+
+def logged(stage_dir, tag):
+    return [
+        float(tf.make_ndarray(value.tensor))
+        for path in sorted(stage_dir.glob("events*"))
+        for event in tf.compat.v1.train.summary_iterator(str(path))
+        for value in event.summary.value
+        if value.tag == tag
+    ]
+
+
+@pytest.mark.parametrize("stage", ["segmentation", "localization"])
+def test_training_lowers_the_loss(smoke_run, stage):
+    losses = logged(smoke_run / stage, "total_loss")
+    assert losses[-1] < 0.8 * losses[0]
+
+
+def test_weak_labels_alone_raise_the_reward(smoke_run, studies, tmp_path):
+    config = CONFIG.override({"weak_supervision.steps": 40, "weak_supervision.learning_rate": 0.02})
+    strategy = make_strategy(1)
+    tf_keras.utils.set_random_seed(0)
+    with strategy.scope():
+        unet, detector = networks.build_networks(config, "float32")
+        networks.load_networks(unet, detector, smoke_run)
+    weak = [dataclasses.replace(studies["72"], objects=None, functional_path=None)]
+    stage = weak_supervision_stage(
+        detector, config, [], weak, tmp_path / "cache", segmenter(unet, config)
+    )
+    example = stage.prepare_examples()(0)
+    stage = dataclasses.replace(stage, prepare_examples=lambda: lambda index: example)
+    loop.train_stage(stage, strategy, tmp_path, Launch())
+    rewards = logged(tmp_path, "reward")
+    assert rewards[-1] > rewards[0] + 0.2
+
+
+def test_a_toothless_study_has_a_finite_detection_loss(studies, tmp_path):
+    unet, detector = networks.build_networks(CONFIG, "float32")
+    toothless = [dataclasses.replace(studies["72"], objects=())]
+    stage = localization_stage(detector, CONFIG, toothless, tmp_path, segmenter(unet, CONFIG))
+    batch = {name: tf.constant(array[None]) for name, array in stage.prepare_examples()(0).items()}
+    losses = detection_losses(detector, CONFIG.localization, batch)
+    assert np.isfinite(losses["total_loss"]) and losses["mask_loss"] == 0
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_checkpoint(studies, tmp_path):
+    strategy = make_strategy(1)
+    with strategy.scope():
+        unet, _ = networks.build_networks(CONFIG, "float32")
+    stage = segmentation_stage(unet, CONFIG, [studies["72"]], tmp_path / "cache")
+    examples = stage.prepare_examples()
+
+    def spoilt(index):
+        example = examples(index)
+        return example | {"image": example["image"] * np.float32(np.nan if index >= 20 else 1)}
+
+    stage = dataclasses.replace(stage, prepare_examples=lambda: spoilt)
+    with pytest.raises(OpgError, match="not finite at step 6"):
+        loop.train_stage(stage, strategy, tmp_path, Launch(checkpoint_every=2))
+    assert loop.saved_step(tmp_path) == 4
+    saved = tf.train.load_checkpoint(tmp_path)
+    assert all(
+        np.isfinite(saved.get_tensor(n)).all()
+        for n in saved.get_variable_to_shape_map()
+        if "/" in n
+    )
+
+
+def test_the_rate_warms_up_then_falls_along_a_cosine():
+    schedule = Schedule(steps=1000, learning_rate=2, warmup_steps=9, cosine_decay=True)
+    rates = [loop.learning_rate(schedule, step) for step in (0, 9, 500, 999)]
+    assert rates == pytest.approx([0.2, 2, 1, 0], abs=1e-3)
