@@ -41,8 +41,8 @@ def test_a_border_with_a_caption_is_outside_the_view(tone):
     clean, framed = radiograph_from_array(CLEAN), radiograph_from_array(bordered)
     assert np.array_equal(framed.view, clean.view)
     place = np.array([0.25, 0.5])
-    assert np.allclose(framed.to_pixels(place) - clean.to_pixels(place), (200, 90))
-    assert np.allclose(framed.to_places(framed.to_pixels(place)), place)
+    assert np.allclose(framed.framing.to_pixels(place) - clean.framing.to_pixels(place), (200, 90))
+    assert np.allclose(framed.framing.to_places(framed.framing.to_pixels(place)), place)
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,12 @@ def test_a_bad_file_is_refused_by_name_and_cause(tmp_path, content, cause):
     (tmp_path / "bad.jpg").write_bytes(content)
     with pytest.raises(RefusalError, match=f"bad.jpg: .*{cause}"):
         read_radiograph(tmp_path / "bad.jpg")
+
+
+def test_a_dead_line_of_the_sensor_is_no_border():
+    streaked = CLEAN.copy()
+    streaked[:, 700:702] = 0
+    assert radiograph_from_array(streaked).framing == radiograph_from_array(CLEAN).framing
 
 
 def test_a_huge_image_is_refused_from_its_header(tmp_path):
