@@ -17,20 +17,24 @@ setuptools.setup(
     python_requires=">=3.10,<3.13",  # as Model Garden's
     packages=[
         *setuptools.find_packages(include=["opg", "opg.*"]),
+        "opg.reporting.templates",
         "opg.weights",
         "opg.experiments",
     ],
     package_dir={"opg": "opg", "opg.experiments": "experiments"},
     package_data={
-        "opg.weights": ["*.safetensors", "*.json", "*.md"],
+        "opg.reporting.templates": ["*.html", "*.css", "*.js"],
+        "opg.weights": ["*.safetensors", "*.tflite", "*.json", "*.md"],
         "opg.experiments": ["*.flags"],
     },
     entry_points={"console_scripts": ["opg = opg.cli.main:main"]},
     install_requires=[
         "absl-py>=2",
+        "ai-edge-litert>=1.2",
         "filelock>=3.12",
         "huggingface_hub>=0.24",
         "imgaug==0.4.0",
+        "jinja2>=3.1",
         "matplotlib>=3.7",
         "numpy>=1.26,<2",  # imgaug fails on NumPy 2
         "opencv-python<4.12",  # later ones need NumPy 2
@@ -39,14 +43,19 @@ setuptools.setup(
         "pillow>=10.1",
         "py-cpuinfo>=9",
         "pycocotools>=2.0.7",
+        "pydicom>=3,<4",
+        "python-gdcm>=3.0.24",  # decodes JPEG lossless; pylibjpeg-libjpeg is GPL
+        "pyyaml>=6",
         "safetensors>=0.4",
+        "scikit-image>=0.22",
         "scipy>=1.11",
         "setuptools<81",  # Model Garden's tensorflow_hub imports pkg_resources
         "tensorboard>=2.20,<2.21",
         "tensorflow>=2.20,<2.21",
         "tf-keras>=2.20,<2.21",
         "tf-models-official==2.20.0",
+        "tifffile>=2023",
         "tqdm>=4.60",
     ],
-    extras_require={"dev": ["hypothesis", "mypy", "pytest", "ruff", "scikit-learn"]},
+    extras_require={"dev": ["hypothesis", "mypy", "playwright", "pytest", "ruff", "scikit-learn"]},
 )

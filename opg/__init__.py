@@ -1,9 +1,13 @@
 """Charts dental panoramic radiographs: `opg.Model().chart("radiograph.png")`."""
 
+from typing import TYPE_CHECKING, Any
+
 from opg.chart import Chart, ChartObject, Finding
 from opg.dentition import FINDINGS, SITES
 from opg.errors import OpgError, RefusalError
-from opg.inference.model import Model
+
+if TYPE_CHECKING:
+    from opg.inference.model import Model
 
 __version__ = "0.1.0"
 __all__ = [
@@ -16,3 +20,12 @@ __all__ = [
     "OpgError",
     "RefusalError",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """`Model` brings OpenCV and OR-Tools, which a process that only reads files can do without."""
+    if name != "Model":
+        raise AttributeError(f"module 'opg' has no attribute {name!r}")
+    from opg.inference.model import Model
+
+    return Model

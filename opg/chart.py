@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from opg import dentition
+from opg.framing import Framing
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -51,16 +52,19 @@ class Chart:
     areas: np.ndarray  # float [32 sites, 6 findings]
     thresholds: np.ndarray  # float [6 findings]
     functional_map: np.ndarray  # uint8, a `Function` a pixel, at the U-Net's size
-    frame: tuple[slice, slice]  # the rows and columns that the map covers: all but a plain border
+    framing: Framing  # where that map lies in the radiograph, and which way round
+    sides_from: str  # what settled `framing.mirrored`: "file", "user" or "convention"
+    # Why the screen would have refused the radiograph, if it was charted anyway.
+    objection: str | None
     provenance: Provenance
 
     def functional_pixels(self) -> np.ndarray:
         """The functional map at the radiograph's size: uint8 [height, width]."""
         pixels = np.zeros((self.height, self.width), np.uint8)
-        size = pixels[self.frame].shape[::-1]
-        pixels[self.frame] = Image.fromarray(self.functional_map).resize(
-            size, Image.Resampling.NEAREST
+        scaled = Image.fromarray(self.functional_map).resize(
+            tuple(self.framing.size), Image.Resampling.NEAREST
         )
+        self.framing.view(pixels)[:] = scaled
         return pixels
 
     @property
@@ -81,8 +85,3 @@ class Chart:
     def sites(self, finding: str) -> list[int]:
         """The FDI numbers at which `finding` is positive."""
         return [fdi for fdi in dentition.SITES if self.finding(fdi, finding).positive]
-
-
-def outline_centre(points: np.ndarray) -> np.ndarray:
-    """Where an object is: the middle of the box round its outline [points, 2]."""
-    return (points.min(axis=0) + points.max(axis=0)) / 2

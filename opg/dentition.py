@@ -73,6 +73,21 @@ def detection_class(kind: str, fdi: int | None) -> int:
     return 1 + SITE_INDEX[fdi]
 
 
+def universal_number(fdi: int) -> int:
+    """1 to 32, clockwise from the upper right third molar as the dentist sees it."""
+    return 1 + (*UPPER_ARCH, *reversed(LOWER_ARCH)).index(fdi)
+
+
+def notations(fdi: int) -> dict[str, str]:
+    """A site's name in FDI, Universal and Palmer notation, the last as it is typed: UR6."""
+    quadrant = {1: "UR", 2: "UL", 3: "LL", 4: "LR"}[fdi // 10]
+    return {
+        "fdi": str(fdi),
+        "universal": str(universal_number(fdi)),
+        "palmer": f"{quadrant}{fdi % 10}",
+    }
+
+
 def mirror_site(fdi: int) -> int:
     """The same tooth on the other side of the same jaw."""
     quadrant, tooth = divmod(fdi, 10)

@@ -3,7 +3,8 @@
 import contextlib
 import json
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,12 @@ from opg.errors import OpgError
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch file that takes the place of `path` at once, if the block ends well."""
+    """A scratch file that takes the place of `path` at once, if the block ends well.
+
+    It has one name a folder, so what a killed run leaves is gone at the next write there.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.getpid()}.partial")
+    partial = path.with_name(".opg.partial")
     try:
         yield partial
         partial.replace(path)
@@ -30,6 +34,29 @@ def write_whole(path: Path, content: str | bytes) -> None:
     """Replaces `path` at once, or leaves it as it was."""
     with replacing(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_parts(path: Path, parts: Iterable[str]) -> None:
+    """As `write_whole`, for text that is too long to hold."""
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.writelines(parts)
+
+
+@contextlib.contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A scratch folder that becomes `path`, which must be new or empty, if the block ends well."""
+    target = path.resolve()
+    if target.is_file() or any(target.glob("*")):
+        raise OpgError(f"{path} is not empty, and is left as it is")
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if target.exists():
+            target.rmdir()
+        partial.rename(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def write_json(path: Path, record: Any, indent: int | None = 2) -> None:

@@ -1,27 +1,18 @@
 """Finds the radiographs among the files and folders that a user names."""
 
 import dataclasses
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from opg.errors import RefusalError
 from opg.radiograph import IMAGE_SUFFIXES
+from opg.reading import dicom, pictures
 from opg.reporting.overlay import is_overlay
 
 # Pictures that we cannot read are refused by name, since they may well be radiographs.
-_OTHER_PICTURES = (
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".dcm",
-    ".dicom",
-    ".gif",
-    ".webp",
-    ".jp2",
-    ".heic",
-    ".avif",
-)
+_OTHER_PICTURES = (".gif", ".webp", ".jp2", ".heic", ".avif")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +21,23 @@ class Input:
 
     path: Path  # absolute
     depth: int  # how many of the path's last parts lie below the folder that was named
+
+    @property
+    def relative_path(self) -> str:
+        return "/".join(self.path.parts[-self.depth :])
+
+    def digest(self) -> str:
+        """Changes with the file's content."""
+        digest = hashlib.sha256()
+        try:
+            if self.path.exists() and not self.path.is_file():
+                raise RefusalError(self.path, "not an ordinary file")
+            with self.path.open("rb") as file:
+                while block := file.read(1 << 20):
+                    digest.update(block)
+        except OSError as error:
+            raise RefusalError(self.path, str(error.strerror)) from error
+        return digest.hexdigest()
 
 
 @dataclasses.dataclass
@@ -71,9 +79,23 @@ def _walk(folder: Path, failures: list[RefusalError]) -> Iterator[Path]:
 
 
 def _may_be_radiograph(path: Path) -> bool:
-    if path.name.startswith("._"):  # macOS keeps a file's attributes under such a name.
+    # macOS keeps a file's attributes under its name with "._" before it.
+    if path.name.startswith("._") or path.name.upper() == "DICOMDIR":
         return False
-    return path.suffix.lower() in IMAGE_SUFFIXES + _OTHER_PICTURES
+    if path.suffix.lower() in IMAGE_SUFFIXES + _OTHER_PICTURES:
+        return True
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            head = file.read(dicom.HEAD_BYTES)
+    except OSError:
+        return True  # Its refusal will say why it cannot be read.
+    if dicom.is_dicom(head) or head.startswith(pictures.SIGNATURES):
+        return True
+    # Imaging systems name files IM0001 or 1.2.840.5. Unless it is text, such a one is damaged.
+    unsuffixed = not path.suffix.strip(".0123456789") and not path.name.startswith(".")
+    return unsuffixed and (not head or b"\0" in head)
 
 
 def _is_ours(path: Path) -> bool:

@@ -21,12 +21,13 @@ class Entry:
     path: str
     status: str  # "charted", "refused", or "unfinished" while its files are being written
     cause: str = ""
+    relative_path: str = ""  # below the folder that was named
     file_digest: str = ""
     pixel_digest: str = ""
     model: str = ""
     recipe: str = ""  # all else that decides the chart
     suffixes: list[str] = dataclasses.field(default_factory=list)  # of the study's files here
-    findings: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    record: dict[str, Any] = dataclasses.field(default_factory=dict)  # as in `<study>.json`
 
 
 class Journal:

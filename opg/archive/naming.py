@@ -9,13 +9,15 @@ from pathlib import Path, PurePosixPath
 from opg.archive.discovery import Input
 from opg.radiograph import IMAGE_SUFFIXES
 
+_RESERVED = ("index", "predictions.coco")  # with a suffix, these are the whole run's files
+
 
 def name_studies(inputs: Sequence[Input], earlier: Mapping[Path, str]) -> dict[Path, str]:
     """Files that would share a name keep their suffix, or more of their path.
 
     The files of `earlier` runs into the same folder keep their names, which no other file gets.
     """
-    taken = {_folded(name) for name in earlier.values()}
+    taken = {_folded(name) for name in (*earlier.values(), *_RESERVED)}
     choices = {each.path: _choices(each) for each in inputs if each.path not in earlier}
     names = {path: next(options) for path, options in choices.items()}
     while clashing := _clashing(names, taken):

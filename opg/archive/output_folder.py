@@ -3,35 +3,43 @@
 import contextlib
 import dataclasses
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from opg.archive import naming
+from opg.archive.discovery import Input
 from opg.archive.journal import JOURNAL_FILE, Entry, Journal
 from opg.errors import OpgError, RefusalError
 from opg.files import exclusive, write_whole
-from opg.reporting import records
-from opg.tables import write_table
 
-_STATUS_HEADER = ("path", "study", "status", "cause", "repeat_of", "model")
-_RUN_FILES = ("findings.csv", "status.csv")
+_RUN_FILES = ("findings.csv", "status.csv", "index.html", "predictions.coco.json")
 
 
 class OutputFolder:
-    """Each study's files, and the run's tables, kept in step with the journal."""
+    """Each study's files, kept in step with the journal."""
 
     def __init__(self, path: Path, journal: Journal, inputs: Collection[Path]) -> None:
         self.path, self.journal = path, journal
-        self._inputs = {each.resolve() for each in inputs}
+        self._inputs = inputs  # resolved
 
-    def is_current(self, wanted: Entry, suffixes: Collection[str]) -> bool:
-        """Whether the same file is already charted here, in the same way and these formats."""
+    def earlier_names(self, inputs: Sequence[Input]) -> dict[Path, str]:
+        """The studies already here, by file. One whose file was moved follows it."""
+        names = {Path(entry.path): entry.study for entry in self.journal}
+        usual = naming.name_studies(inputs, {})
+        for each in inputs:
+            entry = None if each.path in names else self.journal.get(usual[each.path])
+            if entry and not Path(entry.path).exists() and _may_be(entry, each):
+                names[each.path] = names.pop(Path(entry.path))
+                self.journal.put(dataclasses.replace(entry, path=str(each.path)))
+        return names
+
+    def current_entry(self, wanted: Entry, suffixes: Collection[str]) -> Entry | None:
+        """The study's entry, if the same file is charted here in the same way and these formats."""
         entry = self.journal.get(wanted.study)
-        return (
-            entry is not None
-            and entry.status == "charted"
-            and _made_from(entry) == _made_from(wanted)
-            and all(s in entry.suffixes and self.file(entry.study, s).exists() for s in suffixes)
-        )
+        if entry is None or entry.status != "charted" or _made_from(entry) != _made_from(wanted):
+            return None
+        whole = all(s in entry.suffixes and self.file(entry.study, s).exists() for s in suffixes)
+        return entry if whole else None
 
     def file(self, study: str, suffix: str) -> Path:
         return self.path / f"{study}.{suffix}"
@@ -60,22 +68,16 @@ class OutputFolder:
             write_whole(self.file(entry.study, suffix), content)
         self.journal.put(dataclasses.replace(entry, suffixes=sorted(kept | contents.keys())))
 
-    def write_tables(self, with_findings: bool) -> None:
-        """The tables cover every run into this folder."""
-        write_table(self.path / "status.csv", _STATUS_HEADER, self._status_rows())
-        if with_findings or (self.path / "findings.csv").exists():
-            rows = (r for e in self.journal for r in records.findings_rows(e.study, e.findings))
-            write_table(self.path / "findings.csv", records.FINDINGS_HEADER, rows)
-
-    def _status_rows(self) -> Iterator[list[str]]:
-        first_with: dict[str, str] = {}
-        for entry in self.journal:
-            first = first_with.setdefault(entry.pixel_digest or entry.study, entry.study)
-            repeat_of = "" if first == entry.study else first
-            yield [entry.path, entry.study, entry.status, entry.cause, repeat_of, entry.model]
-
     def _is_input(self, study: str, suffix: str) -> bool:
         return self.file(study, suffix).resolve() in self._inputs
+
+
+def _may_be(entry: Entry, file: Input) -> bool:
+    """A study that has no chart loses nothing by following a file of its name."""
+    try:
+        return entry.status != "charted" or entry.file_digest == file.digest()
+    except RefusalError:
+        return False
 
 
 def _made_from(entry: Entry) -> tuple[str, ...]:
@@ -84,7 +86,7 @@ def _made_from(entry: Entry) -> tuple[str, ...]:
 
 @contextlib.contextmanager
 def open_output_folder(path: Path, inputs: Collection[Path]) -> Iterator[OutputFolder]:
-    """Locks the folder, which is made if need be."""
+    """Locks the folder, which is made if need be. `inputs` are resolved paths."""
     if (path / "studies.csv").exists():
         raise OpgError(
             f"{path} is a dataset, whose labels would be overwritten; choose another --output_dir"

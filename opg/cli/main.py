@@ -1,6 +1,7 @@
 """Finds the subcommand, parses its flags, and turns faults into messages and exit codes."""
 
 import importlib
+import keyword
 import logging
 import os
 import sys
@@ -18,6 +19,7 @@ COMMANDS = {
     "train": "Train a model, or resume its training.",
     "reproduce": "Run every row of the paper's ablation study, and judge its claims.",
     "export": "Write a model as a TensorFlow SavedModel.",
+    "import": "Make a dataset of outlines from another tool, or of saved reviews.",
     "verify": "Name every fault of a dataset.",
 }
 _HELP_FLAGS = {"-h", "--help", "--helpshort", "--helpfull"}
@@ -67,7 +69,7 @@ def _dispatch(arguments: list[str]) -> int:
             raise UsageError(f"{f'no command {name!r}' if name else 'name a command'}\n{usage}")
         print(usage)
         return 0
-    command = importlib.import_module(f"opg.cli.{name}")
+    command = importlib.import_module(f"opg.cli.{name}" + "_" * keyword.iskeyword(name))
     values = flags.FlagValues()
     command.define_flags(values)
     if _HELP_FLAGS & set(arguments):
@@ -83,9 +85,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 def _quieten_libraries() -> None:
     """TensorFlow's log is for its own developers. Setting the variable yourself brings it back."""
-    if "TF_CPP_MIN_LOG_LEVEL" not in os.environ:
-        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3":
         logging.captureWarnings(True)
         for name in "tensorflow", "absl", "py.warnings", "huggingface_hub", "matplotlib":
             logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.ERROR)

@@ -12,6 +12,7 @@ from absl import flags
 from opg import experiment
 from opg.cli import shared_flags
 from opg.errors import UsageError
+from opg.inference import model_folder
 from opg.training.run import train
 
 
@@ -21,17 +22,32 @@ def define_flags(values: flags.FlagValues) -> None:
     shared_flags.define_launch(values)
     meaning = "Another run, from which to copy each first stage that has the same settings."
     flags.DEFINE_string("share_from", None, meaning, flag_values=values)
+    meaning = (
+        "`bundled` or a run's folder: the model to tune. The default experiment is then `tune`."
+    )
+    flags.DEFINE_string("init_from", None, meaning, flag_values=values)
     experiment.define_settings(values)
 
 
 def run(values: flags.FlagValues) -> int:
-    config = experiment.config_from(values)
+    init_from = model_folder.find_model(values.init_from) if values.init_from else None
+    if init_from and not values.experiment:
+        values.experiment = "tune"
+    if values.experiment == "tune" and not init_from:
+        raise UsageError("--experiment=tune needs --init_from")
+    base = model_folder.read_description(init_from).config if init_from else None
+    config = experiment.config_from(values, base)
     if not values.experiment and not any(values[name].present for name in config.flat()):
         raise UsageError(f"name an --experiment: {', '.join(experiment.experiment_names())}")
     launch = shared_flags.launch_from(values)
     if values.share_from:
         launch = dataclasses.replace(launch, share_from=Path(values.share_from))
     train(
-        values.experiment or "custom", config, Path(values.data_dir), Path(values.model_dir), launch
+        values.experiment or "custom",
+        config,
+        Path(values.data_dir),
+        Path(values.model_dir),
+        launch,
+        init_from,
     )
     return 0

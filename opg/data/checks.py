@@ -1,7 +1,7 @@
 """Finds a dataset's faults before hours are spent on it."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
+import logging
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,19 +16,23 @@ from opg.radiograph import read_radiograph
 
 _ERRORS_SHOWN = 20
 
+_log = logging.getLogger(__name__)
+
 
 def verify(data_dir: Path) -> tuple[list[Study], list[Fault]]:
     """A dataset's studies, and every fault that it has."""
     studies, faults = read_dataset(data_dir)
-    first_with: dict[bytes, Study] = {}
+    first_with: dict[str, Study] = {}
     for study in tqdm.tqdm(studies, "checking", disable=None, leave=False):
         try:
-            pixels = read_radiograph(study.image_path).pixels
+            radiograph = read_radiograph(study.image_path)
         except RefusalError as refusal:
             faults.append(Fault(str(refusal)))
             continue
-        faults += label_faults(data_dir, study, pixels.shape)
-        first = first_with.setdefault(hashlib.sha256(pixels.tobytes()).digest(), study)
+        if radiograph.framing.mirrored:
+            faults.append(Fault(f"{study.image_path}: mirrored; `opg import` turns it round"))
+        faults += label_faults(data_dir, study, radiograph.pixels.shape)
+        first = first_with.setdefault(radiograph.digest, study)
         if first.split != study.split:
             same = (
                 f"the same image as study {first.name}, in splits {study.split} and {first.split}"
@@ -41,7 +45,13 @@ def read_verified(data_dir: Path) -> list[Study]:
     """The studies of a dataset that has no errors."""
     studies, faults = verify(data_dir)
     raise_errors(data_dir, faults)
+    mention_warnings(faults)
     return studies
+
+
+def mention_warnings(faults: Sequence[Fault]) -> None:
+    if faults:
+        _log.warning("`opg verify` has %d warnings. The first: %s", len(faults), faults[0].message)
 
 
 def raise_errors(data_dir: Path, faults: Iterable[Fault]) -> None:
@@ -70,9 +80,15 @@ def label_faults(data_dir: Path, study: Study, shape: tuple[int, ...]) -> Iterat
             quadrants, teeth = check(study.objects, width)
             if quadrants:
                 named = " and ".join(f"quadrant {quadrant}" for quadrant in quadrants)
-                yield Fault(f"{where}: on the wrong {word}: {named}")
+                yield Fault(f"{where}: on the wrong {word}: {named}{_remedy(word, quadrants)}")
             for fdi in teeth:
                 yield Fault(f"{where}: tooth {fdi} seems to be on the wrong {word}", is_error=False)
+
+
+def _remedy(word: str, quadrants: list[int]) -> str:
+    jaws = {"upper" if quadrant < 3 else "lower" for quadrant in quadrants}
+    which = jaws.pop() if len(jaws) == 1 else "both"
+    return f" (`opg import --swap_sides={which}` mends that)" if word == "side" else ""
 
 
 def _map_problem(path: Path, shape: tuple[int, ...]) -> str | None:

@@ -4,6 +4,7 @@ import collections
 import difflib
 import re
 import unicodedata
+from collections.abc import Callable, Collection
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -29,10 +30,11 @@ def read_dataset(data_dir: Path) -> tuple[list[Study], list[Fault]]:
     if not (data_dir / "studies.csv").is_file():
         raise OpgError(f"{data_dir}: not a dataset (it has no studies.csv)")
     faults: list[Fault] = []
-    listed = _read_studies(data_dir / "studies.csv", faults)
     images, maps = _files_by_study(data_dir / "images"), _files_by_study(data_dir / "functional")
+    find_study = _study_finder(images)
+    listed = _read_studies(data_dir / "studies.csv", find_study, faults)
     outlines = _read_outlines(data_dir / "teeth.json", faults)
-    findings = _read_findings(data_dir / "findings.csv", faults)
+    findings = _read_findings(data_dir / "findings.csv", find_study, faults)
     for file, names in ("teeth.json", outlines), ("findings.csv", findings):
         if unlisted := sorted(names.keys() - listed.keys()):
             message = f"{data_dir / file}: not in studies.csv, so unused: {', '.join(unlisted[:5])}"
@@ -58,8 +60,24 @@ def _name(text: str) -> str:
 
 
 def _whole(cell: str) -> str:
-    """A whole number without the decimals that a spreadsheet may add."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+    """A whole number in one spelling, however a spreadsheet wrote it: 007, 7,0 or 7.0E+00."""
+    if not re.fullmatch(r"[0-9]{1,15}([.,][0-9]+)?([eE]\+?0?[0-9])?", cell):
+        return cell
+    number = float(cell.replace(",", "."))
+    return str(int(number)) if number.is_integer() else cell
+
+
+def _study_finder(names: Collection[str]) -> Callable[[str], str]:
+    """From a cell to the one of `names` that it means, even if saved as a number."""
+    by_number = collections.defaultdict(list)
+    for name in names:
+        by_number[_whole(name)].append(name)
+
+    def find(cell: str) -> str:
+        alike = by_number.get(_whole(_name(cell)), [])
+        return alike[0] if len(alike) == 1 else _name(cell)
+
+    return find
 
 
 def _files_by_study(folder: Path) -> dict[str, list[Path]]:
@@ -70,10 +88,12 @@ def _files_by_study(folder: Path) -> dict[str, list[Path]]:
     return files
 
 
-def _read_studies(path: Path, faults: list[Fault]) -> dict[str, tuple[str, frozenset[str]]]:
+def _read_studies(
+    path: Path, find_study: Callable[[str], str], faults: list[Fault]
+) -> dict[str, tuple[str, frozenset[str]]]:
     studies: dict[str, tuple[str, frozenset[str]]] = {}
     for line, row in read_table(path, ("study", "split")):
-        name, split = _name(row["study"]), row["split"].lower()
+        name, split = find_study(row["study"]), row["split"].lower()
         flags = frozenset(re.findall(r"[^\s,;|]+", row.get("flags", "").lower()))
         problems = [
             f"flag {flag!r} is unknown; is it {meant}?"
@@ -89,13 +109,15 @@ def _read_studies(path: Path, faults: list[Fault]) -> dict[str, tuple[str, froze
     return studies
 
 
-def _read_findings(path: Path, faults: list[Fault]) -> dict[str, np.ndarray]:
+def _read_findings(
+    path: Path, find_study: Callable[[str], str], faults: list[Fault]
+) -> dict[str, np.ndarray]:
     tables: dict[str, np.ndarray] = collections.defaultdict(lambda: np.full((32, 6), np.nan))
     seen = set()
     for line, row in read_table(path, ("study", "fdi")) if path.exists() else ():
         if not row.keys() & set(dentition.FINDINGS):
             raise OpgError(f"{path}: it has none of the columns {', '.join(dentition.FINDINGS)}")
-        name, fdi = _name(row["study"]), _FDI.get(_whole(row["fdi"]))
+        name, fdi = find_study(row["study"]), _FDI.get(_whole(row["fdi"]))
         cells = {finding: _whole(row.get(finding, "").lower()) for finding in dentition.FINDINGS}
         problems = [
             f"{f} is {c!r}, not 1, 0 or blank" for f, c in cells.items() if c not in _ANSWERS

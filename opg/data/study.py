@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from opg.chart import outline_centre
+from opg.outlines import outline_centre
 
 SPLITS = ("train", "val", "test", "extra")
 # A study with one of these flags must not teach or test numbering.

@@ -37,6 +37,7 @@ def chart_split(model: Model, data_dir: Path, split: str) -> list[Outcome]:
     """A study that is refused counts as an empty chart."""
     studies, faults = read_dataset(data_dir)
     checks.raise_errors(data_dir, faults)
+    checks.mention_warnings(faults)
     chosen = [study for study in studies if study.split == split]
     if not chosen:
         splits = ", ".join(sorted({study.split for study in studies}))

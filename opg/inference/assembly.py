@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from opg import dentition
-from opg.chart import ChartObject, outline_centre
+from opg.chart import ChartObject
+from opg.framing import Framing
 from opg.inference import findings, sites
 from opg.inference.candidates import Mask, NetworkOutputs
 from opg.inference.decoding import Detection
-from opg.radiograph import Radiograph
+from opg.outlines import outline_centre
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -21,10 +22,10 @@ class Assembly:
     scores: np.ndarray  # [32 sites, 6 findings]
     areas: np.ndarray  # [32 sites, 6 findings]
 
-    def objects_on(self, radiograph: Radiograph) -> tuple[ChartObject, ...]:
+    def objects_in(self, framing: Framing) -> tuple[ChartObject, ...]:
         """The objects in the radiograph's own pixels."""
         return tuple(
-            dataclasses.replace(found, outline=radiograph.to_pixels(found.outline).round(1))
+            dataclasses.replace(found, outline=framing.to_pixels(found.outline).round(1))
             for found in self.objects
         )
 

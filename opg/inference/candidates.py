@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 import scipy.sparse
 
+from opg.outlines import mask_outlines
+
 # Masks are compared on a grid of this height and width, on which a tooth has some 800 pixels.
 _OVERLAP_GRID = (256, 512)
 
@@ -74,15 +76,8 @@ class Mask:
         return (y + self.top) * grid_width + x + self.left
 
     def outline(self) -> np.ndarray:
-        """[points, 2]: x, y round the largest piece, along the outer edges of its pixels."""
-        # Contours run through pixel centres; on a finer grid these are all but on the edges.
-        fine = 4
-        enlarged = self.pixels.astype(np.uint8).repeat(fine, axis=0).repeat(fine, axis=1)
-        contours, _ = cv2.findContours(enlarged, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        largest = max(contours, key=cv2.contourArea)
-        smoothed = cv2.approxPolyDP(largest, fine, closed=True)
-        points = (smoothed if len(smoothed) >= 3 else largest)[:, 0]
-        return (points + 0.5) / fine + (self.left, self.top)
+        """Of the largest piece, in the grid's pixels."""
+        return mask_outlines(self.pixels)[0] + (self.left, self.top)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

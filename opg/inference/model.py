@@ -10,10 +10,12 @@ import numpy as np
 from opg import dentition
 from opg.chart import Chart, Provenance
 from opg.config import DECODERS
-from opg.errors import OpgError, UsageError
+from opg.errors import RefusalError, UsageError
+from opg.files import new_folder
 from opg.inference import decoding, model_folder, runtime
 from opg.inference.assembly import assemble
 from opg.inference.candidates import Networks
+from opg.inference.screen import Screen
 from opg.radiograph import Radiograph, radiograph_from_array, read_radiograph
 
 
@@ -38,15 +40,41 @@ class Model:
     def _networks(self) -> Networks:
         return runtime.load_networks(self.folder, self.description.config)
 
-    def chart(self, source: str | os.PathLike[str] | np.ndarray | Radiograph) -> Chart:
-        """The chart of an image file, or of an array of grey, RGB or RGBA pixels.
+    @functools.cached_property
+    def _screen(self) -> Screen:
+        return Screen()
+
+    def chart(
+        self,
+        source: str | os.PathLike[str] | np.ndarray | Radiograph,
+        *,
+        mirrored: bool = False,
+        chart_anyway: bool = False,
+    ) -> Chart:
+        """The chart of an image or DICOM file, or of an array of grey, RGB or RGBA pixels.
+
+        Args:
+            source: The radiograph.
+            mirrored: The patient's right is on the image's right, unless the file says otherwise.
+            chart_anyway: Chart what the screen objects to, and note that in `Chart.objection`.
 
         Raises:
             RefusalError: The source cannot be charted. The message says why.
         """
         if isinstance(source, np.ndarray):
-            source = radiograph_from_array(source)
-        radiograph = source if isinstance(source, Radiograph) else read_radiograph(Path(source))
+            name, radiograph = "the array", radiograph_from_array(source)
+        elif isinstance(source, Radiograph):
+            name, radiograph = "the radiograph", source
+        else:
+            name, radiograph = os.fspath(source), read_radiograph(Path(source))
+        if mirrored:
+            radiograph = radiograph.assuming_mirrored()
+        objection = self._screen.objection(radiograph.view)
+        if objection and not chart_anyway:
+            raise RefusalError(name, objection)
+        return self._chart(radiograph, objection)
+
+    def _chart(self, radiograph: Radiograph, objection: str | None) -> Chart:
         outputs = self._networks(radiograph.view)
         options = decoding.tooth_options(outputs.candidates, self._point.cutoff)
         teeth, optimal = decoding.decode_teeth(options, self._point)
@@ -60,32 +88,24 @@ class Model:
         return Chart(
             width,
             height,
-            assembly.objects_on(radiograph),
+            assembly.objects_in(radiograph.framing),
             assembly.scores,
             assembly.areas,
             self.thresholds,
             outputs.functional.argmax(axis=-1).astype(np.uint8),
-            radiograph.frame,
+            radiograph.framing,
+            radiograph.sides_from,
+            objection,
             Provenance(self.description.name, self.description.id, self.decoder, optimal),
         )
 
     def export(self, export_dir: str | Path) -> None:
         """Writes a SavedModel of both networks, with `model.json`, to a new or empty folder."""
-        target = Path(export_dir).resolve()
-        if target.is_file() or any(target.glob("*")):
-            raise OpgError(f"{export_dir} is not empty, and is left as it is")
-        from opg.modeling import serving
+        with new_folder(Path(export_dir)) as folder:
+            from opg.modeling import serving
 
-        partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-        partial.mkdir(parents=True)
-        try:
             if serving.is_saved_model(self.folder):
-                shutil.copytree(self.folder, partial, dirs_exist_ok=True)
+                shutil.copytree(self.folder, folder, dirs_exist_ok=True)
             else:
-                serving.save_saved_model(self.folder, self.description.config, partial)
-                model_folder.write_description(partial, self.description)
-            if target.exists():
-                target.rmdir()
-            partial.rename(target)
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
+                serving.save_saved_model(self.folder, self.description.config, folder)
+                model_folder.write_description(folder, self.description)

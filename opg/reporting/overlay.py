@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont, PngImagePlugin
 
 from opg import dentition
-from opg.chart import Chart, outline_centre
-from opg.reporting.picture import FUNCTION_COLOURS, OUTLINE_COLOURS, Picture, crop_to_jaws
+from opg.chart import Chart
+from opg.outlines import outline_centre
+from opg.reporting.picture import FUNCTION_COLOURS, OUTLINE_COLOURS, Picture
 
 # Marks our own pictures, so that none is ever taken for a radiograph.
 _MARK = ("Software", "opg overlay")
@@ -17,9 +18,7 @@ _LINE = 26
 _TINT = 140  # of 255
 
 
-def draw_overlay(pixels: np.ndarray, chart: Chart) -> Image.Image:
-    """The overlay of the radiograph `pixels` that `chart` was made from."""
-    picture = crop_to_jaws(pixels, chart)
+def draw_overlay(picture: Picture, chart: Chart) -> Image.Image:
     width, height = picture.grey.size
     canvas = Image.new("RGB", (width, height + _LINE * (len(dentition.FINDINGS) + 2)))
     canvas.paste(picture.grey)
@@ -29,6 +28,9 @@ def draw_overlay(pixels: np.ndarray, chart: Chart) -> Image.Image:
     draw = ImageDraw.Draw(canvas)
     _draw_objects(draw, picture, chart)
     _draw_legend(draw, chart, height + _LINE // 2)
+    if chart.objection:
+        draw.rectangle((0, 0, width, _LINE + 8), "#b00020")
+        draw.text((14, 6), f"Charted on request, although {chart.objection}.", "white", font(18))
     return canvas
 
 
@@ -70,6 +72,7 @@ def _draw_legend(draw: ImageDraw.ImageDraw, chart: Chart, top: int) -> None:
         draw.text((42, y), dentition.FINDING_TITLES[finding], "white", font(18))
         draw.text((210, y), "  ".join(map(str, chart.sites(finding))) or "none", "white", font(18))
     note = (
-        "FDI numbers; the patient's right is on the left. Research software, not a medical device."
+        "FDI numbers; the patient's right is on this picture's left. "
+        "Research software, not a medical device."
     )
     draw.text((14, top + len(dentition.FINDINGS) * _LINE + 4), note, "silver", font(15))

@@ -20,7 +20,7 @@ FUNCTION_COLOURS = {
 }
 OUTLINE_COLOURS = {"tooth": "#f0e442", "implant": "#56ffd0"}
 
-# Left, top, right and bottom, as shares of the frame.
+# The top left and bottom right places.
 _USUAL_JAWS = np.array([[0.17, 0.2], [0.83, 0.87]])
 _MARGIN = np.array([0.02, 0.06])
 
@@ -35,10 +35,9 @@ class Picture:
 
 
 def crop_to_jaws(pixels: np.ndarray, chart: Chart) -> Picture:
-    rows, columns = chart.frame
-    origin = np.array([columns.start, rows.start])
-    extent = np.array([columns.stop, rows.stop]) - origin
-    places = [(found.outline - origin) / extent for found in chart.objects]
+    """The patient's right is always on the picture's left."""
+    extent = chart.framing.size
+    places = [chart.framing.to_places(found.outline) for found in chart.objects]
     corners = np.vstack([_USUAL_JAWS, *(p + sign * _MARGIN for p in places for sign in (-1, 1))])
     low, high = np.clip([corners.min(axis=0), corners.max(axis=0)], 0, 1)
     # A radiograph that was squeezed to a square is shown in the usual proportions again.
@@ -50,7 +49,7 @@ def crop_to_jaws(pixels: np.ndarray, chart: Chart) -> Picture:
         return Image.fromarray(image).resize(size, resampling, box=(left, top, right, bottom))
 
     return Picture(
-        cropped(pixels[chart.frame], Image.Resampling.BICUBIC),
+        cropped(chart.framing.view(pixels), Image.Resampling.BICUBIC),
         np.asarray(cropped(chart.functional_map, Image.Resampling.NEAREST)),
         [(place - low) / (high - low) * size for place in places],
     )

@@ -1,7 +1,6 @@
 """A chart as JSON, and as rows of `findings.csv`."""
 
-import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from opg import dentition
@@ -21,15 +20,16 @@ def chart_record(study: str, chart: Chart) -> dict[str, Any]:
         "decoder": {"name": made.decoder, "optimal": made.optimal},
         "width": chart.width,
         "height": chart.height,
-        "orientation": "patient's right on the image's left",
+        "orientation": {"mirrored": chart.framing.mirrored, "source": chart.sides_from},
+        "charted_despite": chart.objection,
         "thresholds": dict(zip(dentition.FINDINGS, chart.thresholds.tolist(), strict=True)),
-        "findings": [dataclasses.asdict(finding) for finding in chart.findings()],
+        "findings": [vars(finding) for finding in chart.findings()],
         "objects": [vars(found) | {"outline": found.outline.tolist()} for found in chart.objects],
     }
 
 
-def findings_rows(study: str, findings: Iterable[Mapping[str, Any]]) -> Iterator[list[object]]:
-    """The rows of a record's `findings`."""
-    for each in findings:
+def findings_rows(record: Mapping[str, Any]) -> Iterator[list[object]]:
+    """The 192 rows of a `chart_record`."""
+    for each in record["findings"]:
         score, area = f"{each['score']:.6f}", f"{each['area']:.6f}"
-        yield [study, each["fdi"], each["finding"], score, int(each["positive"]), area]
+        yield [record["study"], each["fdi"], each["finding"], score, int(each["positive"]), area]

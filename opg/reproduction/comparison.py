@@ -12,6 +12,7 @@ from opg.files import write_whole
 from opg.inference.model import Model
 from opg.radiograph import read_radiograph
 from opg.reporting import overlay
+from opg.reporting.picture import crop_to_jaws
 from opg.reproduction import verdicts
 from opg.reproduction.rows import ROWS, AblationStudy
 
@@ -69,9 +70,8 @@ def _picture_section(study: AblationStudy) -> str | None:
 def _picture(study: AblationStudy, image_path: Path) -> bytes:
     radiograph, tiles = read_radiograph(image_path), []
     for row in ROWS[:4]:
-        tile = overlay.draw_overlay(
-            radiograph.pixels, Model(study.model_dir(row)).chart(radiograph)
-        )
+        chart = Model(study.model_dir(row)).chart(radiograph, chart_anyway=True)
+        tile = overlay.draw_overlay(crop_to_jaws(radiograph.pixels, chart), chart)
         ImageDraw.Draw(tile).text(
             (14, 10), row.title, "white", overlay.font(36), stroke_width=3, stroke_fill="black"
         )

@@ -46,13 +46,17 @@ def calibrate(
     dense: Sequence[Study],
     val: Sequence[Study],
     fallback: Callable[[], Calibration],
+    least: int,
 ) -> Calibration:
-    """What `val` and the `dense` training studies cannot settle is taken from `fallback`."""
+    """What `val` and the `dense` training studies cannot settle is taken from `fallback`.
+
+    A choice needs `least` studies, and a threshold `least` positive sites.
+    """
     places = _site_places(dense)
-    if np.isnan(places).any():
+    if len(dense) < least or np.isnan(places).any():
         places = np.array(fallback().site_places)
     val = [study for study in val if study.numbering_is_sound]
-    has_outlines = any(study.objects for study in val)
+    has_outlines = sum(bool(study.objects) for study in val) >= least
     trials = {
         decoder: [
             _Trial(point)
@@ -64,7 +68,9 @@ def calibrate(
         _try(networks, config, places, study, [t for each in trials.values() for t in each])
     truth = np.reshape([study.findings for study in val if study.findings is not None], (-1, 6))
     if unsettled := [
-        f for f, column in zip(dentition.FINDINGS, truth.T, strict=True) if not _settles(column)
+        f
+        for f, column in zip(dentition.FINDINGS, truth.T, strict=True)
+        if not _settles(column, least)
     ]:
         _log.info(
             "val cannot set the thresholds of %s; they are the starting model's",
@@ -84,8 +90,8 @@ def calibrate(
     return Calibration(points, places.round(4).tolist())
 
 
-def _settles(truth: np.ndarray) -> bool:
-    return bool((truth == 1).any() and (truth == 0).any())
+def _settles(truth: np.ndarray, least: int) -> bool:
+    return bool((truth == 1).sum() >= least and (truth == 0).any())
 
 
 def _try(
@@ -100,7 +106,7 @@ def _try(
         teeth = tuple(decoding.decode_teeth(options, trial.point)[0])
         if teeth not in outcomes:
             made = assemble(outputs, [*teeth, *implants], places, config.charting.soft_fractions)
-            objects = made.objects_on(radiograph)
+            objects = made.objects_in(radiograph.framing)
             outcomes[teeth] = (
                 made.scores,
                 matching.match(objects, study.objects or (), radiograph.pixels.shape),
@@ -119,7 +125,7 @@ def _site_places(dense: Sequence[Study]) -> np.ndarray:
         radiograph = read_radiograph(study.image_path)
         for tooth in study.objects or ():
             if tooth.kind == "tooth" and tooth.fdi:
-                x, y = radiograph.to_places(tooth.centre)
+                x, y = radiograph.framing.to_places(tooth.centre)
                 both = [
                     dentition.SITE_INDEX[n] for n in (tooth.fdi, dentition.mirror_site(tooth.fdi))
                 ]

@@ -23,6 +23,9 @@ from opg.training.segmentation import segmentation_stage
 from opg.training.strategy import make_strategy, precision_policy
 from opg.training.weak_supervision import weak_supervision_stage
 
+# A tuned model has sound thresholds already, which a handful of cases should not overturn.
+_LEAST_TO_RECALIBRATE = 10
+
 _log = logging.getLogger(__name__)
 
 
@@ -109,6 +112,7 @@ def _finish(
         dense,
         val,
         fallback=lambda: model_folder.read_description(plan.origin).calibration,
+        least=_LEAST_TO_RECALIBRATE if len(plan.inherited) == 2 else 1,
     )
     digest = hashlib.sha256(b"".join(contents)).hexdigest()
     description = model_folder.ModelDescription(plan.name, digest, steps, plan.config, chosen)

@@ -80,7 +80,7 @@ def test_a_repeated_number_is_an_error_and_one_odd_tooth_is_not(dataset):
 
 def test_findings_saved_by_a_spreadsheet_read_the_same(dataset, studies):
     text = (dataset / "findings.csv").read_text().upper().replace(",", ";")
-    (dataset / "findings.csv").write_text("Findings\n\n" + text.replace(";1;", ";1,0;") + ";;;\n")
+    (dataset / "findings.csv").write_text("Findings\n\n" + text.replace("1;", "1,0;") + ";;;\n")
     read, faults = read_dataset(dataset)
     assert faults == []
     for study in read:

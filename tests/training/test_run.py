@@ -1,5 +1,8 @@
 import time
 
+import numpy as np
+from safetensors.numpy import load_file
+
 from opg.files import exclusive
 from opg.inference.model_folder import read_description
 from tests.support import SAMPLES, start_python
@@ -69,3 +72,24 @@ def test_a_faulty_dataset_is_refused_before_anything_is_written(dataset, tmp_pat
     code, stderr = opg_command(*SMOKE, tmp_path / "run", "--data_dir", dataset)
     assert code == 1 and "41.jpg: the file is empty" in stderr
     assert not (tmp_path / "run").exists()
+
+
+def test_tuning_on_dense_labels_starts_from_the_other_runs_weights(
+    smoke_run, tmp_path, opg_command
+):
+    code, stderr = opg_command(
+        "train",
+        "--init_from",
+        smoke_run,
+        "--data_dir",
+        SAMPLES,
+        "--model_dir",
+        tmp_path,
+        "--max_steps=2",
+    )
+    assert code == 0, stderr
+    for name in "segmentation.safetensors", "localization.safetensors":
+        before, after = (load_file(folder / name) for folder in (smoke_run, tmp_path))
+        assert 0 < max(np.abs(after[key] - before[key]).max() for key in before) < 1e-2
+    # Two studies in `val` are too few to overturn thresholds.
+    assert read_description(tmp_path).calibration == read_description(smoke_run).calibration

@@ -1,0 +1,34 @@
+"""The entries of a COCO file with our 33 categories."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opg import dentition
+
+CATEGORIES = [
+    {"id": number, "name": str(name), "supercategory": ""}
+    for number, name in enumerate((*dentition.SITES, "implant"), 1)
+]
+
+
+def image(id_: int, file_name: str, width: int, height: int) -> dict[str, Any]:
+    return {"id": id_, "file_name": file_name, "width": width, "height": height}
+
+
+def annotation(
+    id_: int, image_id: int, kind: str, fdi: int | None, polygons: Sequence[np.ndarray]
+) -> dict[str, Any]:
+    points = np.concatenate(polygons)
+    shoelace = (p[:, 0] @ np.roll(p[:, 1], 1) - p[:, 1] @ np.roll(p[:, 0], 1) for p in polygons)
+    return {
+        "id": id_,
+        "image_id": image_id,
+        "category_id": dentition.detection_class(kind, fdi),
+        "iscrowd": 0,
+        "segmentation": [polygon.round(2).ravel().tolist() for polygon in polygons],
+        "bbox": np.r_[points.min(axis=0), np.ptp(points, axis=0)].round(2).tolist(),
+        "area": round(float(sum(map(abs, shoelace))) / 2, 1),
+        "attributes": {"fdi": fdi} if kind == "implant" and fdi else {},
+    }

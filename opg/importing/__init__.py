@@ -1,0 +1,1 @@
+"""Turns labels in other tools' formats, and saved reviews, into a dataset."""

@@ -1,0 +1,62 @@
+"""The screen: a small network that tells an adult's upright panoramic radiograph from all else.
+
+It is bundled, serves every model, and runs on LiteRT, so that a refusal needs no TensorFlow.
+"""
+
+import enum
+from pathlib import Path
+
+import numpy as np
+
+from opg.inference.model_folder import BUNDLED_DIR
+from opg.radiograph import scale_pixels
+
+SCREEN_FILE = BUNDLED_DIR / "screen.tflite"
+HEIGHT, WIDTH = 256, 512
+# An image is refused if it is less likely than this to be chartable.
+LEAST_PROBABILITY = 0.5
+_TALLEST = 1.15  # height over width: public sets squeeze radiographs to a square, but no further
+
+
+class Kind(enum.IntEnum):
+    """The screen's classes."""
+
+    CHARTABLE = 0
+    MIXED_DENTITION = 1
+    UPSIDE_DOWN = 2
+    NEGATIVE = 3
+    CUT_OFF = 4
+    NOT_PANORAMIC = 5
+
+
+_CAUSES = {
+    Kind.MIXED_DENTITION: "it seems to be a child's mixed dentition, which has no adult chart",
+    Kind.UPSIDE_DOWN: "it seems to be upside down",
+    Kind.NEGATIVE: "it seems to be a negative, with dark teeth",
+    Kind.CUT_OFF: "its frame seems to cut off the arches, so unseen teeth would be called missing",
+    Kind.NOT_PANORAMIC: "it does not seem to be an upright panoramic radiograph",
+}
+
+
+class Screen:
+    """Judges the view of a radiograph."""
+
+    def __init__(self, path: Path = SCREEN_FILE) -> None:
+        from ai_edge_litert.interpreter import Interpreter
+
+        self._run = Interpreter(model_content=path.read_bytes()).get_signature_runner()
+
+    def probabilities(self, view: np.ndarray) -> np.ndarray:
+        """One for each `Kind`."""
+        image = scale_pixels(view, HEIGHT, WIDTH)[None, :, :, None].astype(np.float32)
+        (probabilities,) = self._run(image=image).values()
+        return probabilities[0]
+
+    def objection(self, view: np.ndarray) -> str | None:
+        """Why the view should not be charted, if it should not."""
+        if view.shape[0] > _TALLEST * view.shape[1]:
+            return _CAUSES[Kind.NOT_PANORAMIC]
+        probabilities = self.probabilities(view)
+        if probabilities[Kind.CHARTABLE] >= LEAST_PROBABILITY:
+            return None
+        return _CAUSES[max(_CAUSES, key=lambda kind: probabilities[kind])]

@@ -1,0 +1,1 @@
+"""Trains and measures the screen of `opg.inference.screen`."""

@@ -1,0 +1,105 @@
+"""Altered copies of real studies, of each kind that the screen tells apart."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from opg import dentition
+from opg.config import Augmentation
+from opg.data.augmentation import Augmenter
+from opg.data.examples import Example
+from opg.data.study import Study
+from opg.inference.screen import HEIGHT, WIDTH, Kind
+from opg.radiograph import read_radiograph, scale_pixels
+from opg.screening.impostors import impostor, write_text
+
+_SHARES = (0.42, 0.22, 0.06, 0.06, 0.13, 0.11)  # of each `Kind`
+_USUAL_ARCHES = np.array([[0.27, 0.33], [0.73, 0.72]])  # stands in for teeth that are missing
+_WORK = np.array([768, 384])
+
+
+class AlteredCopies:
+    """Examples for the screen. Each is a function of its index."""
+
+    def __init__(self, studies: Sequence[Study], seed: int = 0) -> None:
+        self._children = [study for study in studies if "mixed" in study.flags]
+        self._adults = [study for study in studies if study.objects and study.numbering_is_sound]
+        self._augmenter = Augmenter(Augmentation(mirror=True, other_machines=True))
+        self._seed = seed
+
+    def __call__(self, index: int) -> Example:
+        rng = np.random.default_rng([self._seed, index])
+        kind = Kind(rng.choice(len(Kind), p=_SHARES))
+        return {"image": self.copy(rng, kind)[..., None], "kind": np.array(kind, np.int32)}
+
+    def copy(self, rng: np.random.Generator, kind: Kind) -> np.ndarray:
+        """uint8 pixels of the screen's size."""
+        if kind == Kind.NOT_PANORAMIC and rng.random() < 0.6:
+            return self._augmenter.tones(rng, scale_pixels(impostor(rng), HEIGHT, WIDTH))
+        studies = self._children if kind == Kind.MIXED_DENTITION else self._adults
+        pixels, arches = _prepared(rng, studies[rng.integers(len(studies))])
+        pixels = _framed(rng, pixels, _frame(rng, kind, arches))
+        pixels = self._augmenter.tones(rng, pixels)
+        for _ in range(rng.integers(3)):
+            write_text(rng, pixels, int(rng.choice([12, 26, HEIGHT - 20, HEIGHT - 5])), 255)
+        if kind == Kind.UPSIDE_DOWN:
+            return np.ascontiguousarray(pixels[::-1])
+        return 255 - pixels if kind == Kind.NEGATIVE else pixels
+
+
+def _prepared(rng: np.random.Generator, study: Study) -> tuple[np.ndarray, np.ndarray]:
+    """The study's pixels, at times without one jaw's teeth or both, and its arches' two corners."""
+    original = read_radiograph(study.image_path).pixels
+    pixels = scale_pixels(original, *_WORK[::-1])
+    outlines = [(o.fdi, p / original.shape[::-1]) for o in study.objects or () for p in o.polygons]
+    places = np.vstack([_USUAL_ARCHES, *(outline for _, outline in outlines)])
+    if "mixed" not in study.flags and rng.random() < 0.2:
+        jaws = [dentition.UPPER_ARCH, dentition.LOWER_ARCH, dentition.SITES][rng.integers(3)]
+        pixels = _without(rng, pixels, [outline for fdi, outline in outlines if fdi in jaws])
+    return pixels, np.array([places.min(axis=0), places.max(axis=0)])
+
+
+def _without(rng: np.random.Generator, pixels: np.ndarray, teeth: list[np.ndarray]) -> np.ndarray:
+    """Paints teeth over with the tones round them, since few studies are toothless."""
+    gone = np.zeros(pixels.shape, np.float32)
+    for outline in teeth:
+        cv2.fillPoly(gone, [np.rint(outline * _WORK).astype(np.int32)], (1,))
+    gone = cv2.dilate(gone, np.ones((11, 11), np.uint8))
+    around = cv2.stackBlur(pixels * (1 - gone), (91, 91)) / (
+        cv2.stackBlur(1 - gone, (91, 91)) + 1e-3
+    )
+    share = cv2.blur(gone, (7, 7))
+    painted = pixels * (1 - share) + (around + rng.normal(0, 2, pixels.shape)) * share
+    return painted.clip(0, 255).astype(np.uint8)
+
+
+def _frame(rng: np.random.Generator, kind: Kind, arches: np.ndarray) -> np.ndarray:
+    """The top left and bottom right places of the copy."""
+    extent = arches[1] - arches[0]
+    if kind == Kind.NOT_PANORAMIC:  # a bitewing or a periapical view
+        half = rng.uniform((0.04, 0.1), (0.14, 0.22))
+        return rng.uniform(arches[0] + extent / 6, arches[1] - extent / 6) + np.array([-half, half])
+    tightest = np.clip(arches + np.array([[-0.03, -0.04], [0.03, 0.04]]), 0, 1)
+    widest = np.array([[-0.04, -0.06], [1.04, 1.06]])
+    closeness = np.clip(rng.random() ** 1.5 + rng.normal(0, 0.15, (2, 2)), 0, 1)
+    frame = widest + (tightest - widest) * closeness
+    if kind == Kind.CUT_OFF:
+        axis = int(rng.random() < 0.35)
+        ends = [[0], [1], [0, 1]][rng.integers(3)]
+        for end in ends:
+            lost = rng.uniform((0.13, 0.25)[axis], 0.55 if len(ends) == 1 else 0.3)
+            frame[end, axis] = arches[end, axis] + (1 - 2 * end) * lost * extent[axis]
+    return frame
+
+
+def _framed(rng: np.random.Generator, pixels: np.ndarray, frame: np.ndarray) -> np.ndarray:
+    (left, top), (right, bottom) = frame * _WORK
+    tilt = rng.normal(0, 0.015) * (right - left)
+    corners = np.array([[left, top - tilt], [right, top + tilt], [left, bottom - tilt]], np.float32)
+    target = np.array([[0, 0], [WIDTH, 0], [0, HEIGHT]], np.float32)
+    edge = int(rng.choice([cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT]))
+    framed = cv2.warpAffine(
+        pixels, cv2.getAffineTransform(corners, target), (WIDTH, HEIGHT), borderMode=edge
+    )
+    return np.ascontiguousarray(framed[:, :: rng.choice([1, -1])])
