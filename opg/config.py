@@ -99,7 +99,9 @@ class WeakSupervision(Schedule):
     )
     coherence_weight: float = _setting(1.0, _NOT_NEGATIVE, "The weight of the loss of Eq. 3.")
     withheld_studies: int = _setting(
-        0, _NOT_NEGATIVE, "Training studies whose outlines and maps are withheld from every stage."
+        0,
+        _NOT_NEGATIVE,
+        "Training studies whose outlines and maps no stage sees; a third, if there are too few.",
     )
 
 

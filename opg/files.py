@@ -38,7 +38,10 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 def write_parts(path: Path, parts: Iterable[str]) -> None:
     """As `write_whole`, for text that is too long to hold."""
-    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+    with (
+        replacing(path) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace") as file,
+    ):
         file.writelines(parts)
 
 

@@ -65,7 +65,9 @@ def _augment(scratch: Path) -> dict[str, float]:
         config = experiment.load_experiment(name)
         # What a map shows does not change the time that it takes to warp.
         blank = np.zeros((config.localization.height, config.localization.width, 7), np.uint8)
-        source = examples.DenseExamples(studies, config, scratch / name, lambda _, m=blank: m)  # type: ignore[misc]
+        source = examples.DenseExamples(
+            studies, config, scratch / name, lambda _, m=blank: m, range(10**6)
+        )  # type: ignore[misc]
         for workers in 1, 2:
             with parallel.example_stream(source, workers) as draw:
                 stream = draw(itertools.count())

@@ -1,6 +1,6 @@
 """Sets up .venv in this checkout if need be, then runs opg or its tests there.
 
-    python3 tools/run.py predict samples/images/51.jpg --output_dir charts
+    python3 tools/run.py predict samples/images/361.jpg --output_dir charts
     python3 tools/run.py test [pytest's arguments]
     python3 tools/run.py setup
 

@@ -12,6 +12,7 @@ from opg.archive.journal import JOURNAL_FILE, Entry, Journal
 from opg.errors import OpgError, RefusalError
 from opg.files import exclusive, write_whole
 
+_LONGEST_NAME = 255  # bytes, on the usual file systems
 _RUN_FILES = ("findings.csv", "status.csv", "index.html", "predictions.coco.json")
 
 
@@ -51,6 +52,8 @@ class OutputFolder:
             s for s in (before.suffixes if before else ()) if not self._is_input(entry.study, s)
         }
         for suffix in contents.keys() - owned:
+            if len(self.file(entry.study, suffix).name.encode()) > _LONGEST_NAME:
+                raise RefusalError(entry.path, f"its name is too long to take the suffix .{suffix}")
             if (target := self.file(entry.study, suffix)).exists():
                 raise RefusalError(
                     entry.path, f"its chart would overwrite {target}; choose another --output_dir"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import tqdm
 
 from opg import dentition
 from opg.config import Config
@@ -101,32 +102,47 @@ class _ScaledStudy:
 
 
 class _WholeStudyExamples:
-    """Augmented radiographs with the U-Net's maps, each study once an epoch."""
+    """Augmented radiographs with the U-Net's maps, each study once an epoch.
+
+    Only the studies of the examples at `indices` are prepared, so a short run starts at once.
+    """
 
     def __init__(
-        self, studies: Sequence[Study], config: Config, cache_dir: Path, segment: Segmenter
+        self,
+        studies: Sequence[Study],
+        config: Config,
+        cache_dir: Path,
+        segment: Segmenter,
+        indices: range,
     ) -> None:
         self._config = config
         self._augmenter = Augmenter(config.augmentation)
-        self._epoch: list[_ScaledStudy] = []
-        settings = config.localization
-        for index, study in enumerate(studies):
-            pixels = read_radiograph(study.image_path).pixels
-            image = scale_pixels(pixels, settings.height, settings.width)
-            scaled = _ScaledStudy(
-                study,
-                _store(cache_dir / f"{index}.npy", image),
-                _store(cache_dir / f"{index}_map.npy", segment(pixels))
-                if settings.functional_map
-                else None,
-                np.divide(image.shape, pixels.shape)[::-1],
-            )
+        self._epoch: list[int] = []
+        for number, study in enumerate(studies):
             has_implant = any(labelled.kind == "implant" for labelled in study.objects or ())
-            self._epoch += [scaled] * (settings.implant_repeats if has_implant else 1)
+            self._epoch += [number] * (config.localization.implant_repeats if has_implant else 1)
+        # Any two epochs' worth of indices span a whole one.
+        needed = {self._study_at(index) for index in indices[: 2 * len(self._epoch)]}
+        self._scaled = {
+            number: self._scale(studies[number], cache_dir / str(number), segment)
+            for number in tqdm.tqdm(sorted(needed), "preparing", disable=None, leave=False)
+        }
+
+    def _study_at(self, index: int) -> int:
+        epoch, place = divmod(index, len(self._epoch))
+        return self._epoch[_shuffled(self._config.seed, epoch, len(self._epoch))[place]]
+
+    def _scale(self, study: Study, stem: Path, segment: Segmenter) -> _ScaledStudy:
+        settings, pixels = self._config.localization, read_radiograph(study.image_path).pixels
+        image = scale_pixels(pixels, settings.height, settings.width)
+        map_path = stem.with_suffix(".map.npy") if settings.functional_map else None
+        if map_path and not map_path.exists():  # The second stage leaves its maps for the third.
+            _store(map_path, segment(pixels))
+        scale = np.divide(image.shape, pixels.shape)[::-1]
+        return _ScaledStudy(study, _store(stem.with_suffix(".npy"), image), map_path, scale)
 
     def _draw(self, index: int, degrade: bool) -> tuple[_ScaledStudy, Warp, Example]:
-        epoch, place = divmod(index, len(self._epoch))
-        scaled = self._epoch[_shuffled(self._config.seed, epoch, len(self._epoch))[place]]
+        scaled = self._scaled[self._study_at(index)]
         rng = np.random.default_rng([self._config.seed, index, 1])
         pixels = _load(scaled.image_path)
         warp = self._augmenter.warp(rng, pixels.shape, np.divide(pixels.shape[::-1], 2))

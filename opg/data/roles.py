@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from opg import dentition
 from opg.config import Config
 from opg.data.study import Study
-from opg.errors import OpgError
+
+_log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,10 +44,13 @@ def assign_roles(studies: Sequence[Study], config: Config) -> Roles:
     train = sorted((study for study in studies if study.split == "train"), key=lambda s: s.name)
     eligible = [study for study in train if _says_missing(study) and study.objects is not None]
     count = config.weak_supervision.withheld_studies
-    if count > len(eligible):
-        raise OpgError(
-            f"--weak_supervision.withheld_studies={count}, but only {len(eligible)} training "
-            "studies have both outlines and a `missing` column"
+    if count and count >= len(eligible):
+        count = round(len(eligible) / 3)
+        _log.info(
+            "only %d training studies have both outlines and a `missing` column, "
+            "so the outlines of %d are withheld",
+            len(eligible),
+            count,
         )
     order = np.random.default_rng(config.seed).permutation(len(eligible))
     withheld = {eligible[index].name for index in order[:count]}

@@ -32,3 +32,10 @@ def spread(values: np.ndarray) -> tuple[float, float, float] | None:
         return None
     low, high = np.percentile(resampled, [2.5, 97.5])
     return float(resampled.std(ddof=1)), float(low), float(high)
+
+
+def wilson_interval(share: float, count: int) -> np.ndarray:
+    """The 95% interval of a share of `count` independent cases."""
+    pull = 1.96**2 / count
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return (share + pull / 2 + np.array([-reach, reach])) / (1 + pull)

@@ -31,6 +31,8 @@ def evaluate(model: Model, data_dir: Path, split: str) -> Evaluation:
     values, bands = _measure(outcomes, model.thresholds)
     percent = {name: 100 * values[name] for name in sorted(values)}
     spreads = {name: s for name, each in percent.items() if (s := bootstrap.spread(each))}
+    counts = _counts(outcomes)
+    _widen_shares(spreads, percent, counts)
     metrics = {
         "format_version": FORMAT_VERSION,
         "dataset": data_dir.resolve().name,
@@ -44,7 +46,7 @@ def evaluate(model: Model, data_dir: Path, split: str) -> Evaluation:
         "thresholds": dict(zip(dentition.FINDINGS, (100 * model.thresholds).round(3), strict=True)),
         "standard_error": {name: _number(s[0]) for name, s in spreads.items()},
         "interval_95": {name: [_number(s[1]), _number(s[2])] for name, s in spreads.items()},
-        "counts": _counts(outcomes),
+        "counts": counts,
     }
     kept = {name: [_number(v) for v in percent[name]] for name in _PAIRED if name in percent}
     return Evaluation(metrics, {"format_version": FORMAT_VERSION, "roc": bands, "values": kept})
@@ -68,8 +70,26 @@ def _measure(
     return values, bands
 
 
+def _widen_shares(
+    spreads: dict[str, tuple[float, float, float]],
+    percent: dict[str, np.ndarray],
+    counts: dict[str, Any],
+) -> None:
+    """Resampling three hits out of three gives 100 to 100, so Wilson's interval is the least."""
+    for metric, sites in ("sensitivity", "positive_sites"), ("specificity", "negative_sites"):
+        for finding, count in counts[sites].items():
+            if (name := f"{metric}_{finding}") in spreads:
+                error, low, high = spreads[name]
+                ends = 100 * bootstrap.wilson_interval(percent[name][0] / 100, count)
+                spreads[name] = error, min(low, ends[0]), max(high, ends[1])
+
+
+def _by_finding(counts: np.ndarray) -> dict[str, int]:
+    return dict(zip(dentition.FINDINGS, counts.tolist(), strict=True))
+
+
 def _counts(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    positive = np.reshape([o.truth for o in outcomes if o.truth is not None], (-1, 32, 6)) == 1
+    truth = np.reshape([o.truth for o in outcomes if o.truth is not None], (-1, 32, 6))
     return {
         "studies": len(outcomes),
         "refused": sum(each.refused for each in outcomes),
@@ -77,13 +97,10 @@ def _counts(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "untrusted_numbering": sum(not each.study.numbering_is_sound for each in outcomes),
         "with_outlines": sum(each.matches is not None for each in outcomes),
         "with_functional_map": sum(each.confusion is not None for each in outcomes),
-        "with_findings": len(positive),
-        "positive_sites": dict(
-            zip(dentition.FINDINGS, positive.sum(axis=(0, 1)).tolist(), strict=True)
-        ),
-        "positive_studies": dict(
-            zip(dentition.FINDINGS, positive.any(axis=1).sum(axis=0).tolist(), strict=True)
-        ),
+        "with_findings": len(truth),
+        "positive_sites": _by_finding((truth == 1).sum(axis=(0, 1))),
+        "negative_sites": _by_finding((truth == 0).sum(axis=(0, 1))),
+        "positive_studies": _by_finding((truth == 1).any(axis=1).sum(axis=0)),
     }
 
 

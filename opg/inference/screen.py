@@ -13,8 +13,9 @@ from opg.radiograph import scale_pixels
 
 SCREEN_FILE = BUNDLED_DIR / "screen.tflite"
 HEIGHT, WIDTH = 256, 512
-# An image is refused if it is less likely than this to be chartable.
-LEAST_PROBABILITY = 0.5
+# An image is refused if it is less likely than this to be chartable. It is under a half
+# because far fewer of a clinic's files are unfit than of the screen's training examples.
+LEAST_PROBABILITY = 0.1
 _TALLEST = 1.15  # height over width: public sets squeeze radiographs to a square, but no further
 
 

@@ -14,8 +14,9 @@ from opg.inference.screen import HEIGHT, WIDTH, Kind
 from opg.radiograph import read_radiograph, scale_pixels
 from opg.screening.impostors import impostor, write_text
 
-_SHARES = (0.42, 0.22, 0.06, 0.06, 0.13, 0.11)  # of each `Kind`
+_SHARES = (0.46, 0.18, 0.07, 0.06, 0.13, 0.1)  # of each `Kind`
 _USUAL_ARCHES = np.array([[0.27, 0.33], [0.73, 0.72]])  # stands in for teeth that are missing
+_JAW_MARGIN = np.array([[-0.12, -0.25], [0.12, 0.14]])
 _WORK = np.array([768, 384])
 
 
@@ -24,7 +25,9 @@ class AlteredCopies:
 
     def __init__(self, studies: Sequence[Study], seed: int = 0) -> None:
         self._children = [study for study in studies if "mixed" in study.flags]
-        self._adults = [study for study in studies if study.objects and study.numbering_is_sound]
+        adults = [study for study in studies if study.objects and study.numbering_is_sound]
+        # An adolescent's unerupted wisdom teeth are the nearest thing to a mixed dentition.
+        self._adults = adults + 3 * [study for study in adults if _impacted_teeth(study) >= 3]
         self._augmenter = Augmenter(Augmentation(mirror=True, other_machines=True))
         self._seed = seed
 
@@ -40,12 +43,43 @@ class AlteredCopies:
         studies = self._children if kind == Kind.MIXED_DENTITION else self._adults
         pixels, arches = _prepared(rng, studies[rng.integers(len(studies))])
         pixels = _framed(rng, pixels, _frame(rng, kind, arches))
-        pixels = self._augmenter.tones(rng, pixels)
+        pixels = self._augmenter.tones(rng, _processed(rng, pixels))
         for _ in range(rng.integers(3)):
             write_text(rng, pixels, int(rng.choice([12, 26, HEIGHT - 20, HEIGHT - 5])), 255)
         if kind == Kind.UPSIDE_DOWN:
             return np.ascontiguousarray(pixels[::-1])
         return 255 - pixels if kind == Kind.NEGATIVE else pixels
+
+
+def _impacted_teeth(study: Study) -> float:
+    column = dentition.FINDING_INDEX["impacted"]
+    return 0 if study.findings is None else np.nansum(study.findings[:, column])
+
+
+def _processed(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
+    """As other machines even out the exposure, so that its layout tells nothing."""
+    if rng.random() < 0.5:
+        tiles = int(rng.integers(3, 9))
+        pixels = cv2.createCLAHE(rng.uniform(1, 4), (2 * tiles, tiles)).apply(pixels)
+    if rng.random() < 0.35:
+        return pixels
+    light = rng.normal(0, 18, (4, 7))
+    light[:, [0, -1]] += rng.uniform(0, 110)
+    light[-1] += rng.uniform(0, 60)
+    field = cv2.resize(light, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
+    return (pixels * rng.uniform(0.7, 1) + field).clip(0, 255).astype(np.uint8)
+
+
+def _with_other_surroundings(
+    rng: np.random.Generator, pixels: np.ndarray, arches: np.ndarray
+) -> np.ndarray:
+    """Machines show more or less of the spine and the neck, so the margins must tell nothing."""
+    (left, top), (right, bottom) = ((arches + _JAW_MARGIN).clip(0, 1) * _WORK).astype(int)
+    share = np.full(pixels.shape, rng.uniform(0.4, 1), np.float32)
+    share[top:bottom, left:right] = 0
+    share = cv2.blur(share, (41, 41))
+    skull = np.rot90(pixels[: len(pixels) // 4], rng.integers(4))
+    return (pixels * (1 - share) + cv2.resize(skull, _WORK) * share).astype(np.uint8)
 
 
 def _prepared(rng: np.random.Generator, study: Study) -> tuple[np.ndarray, np.ndarray]:
@@ -57,7 +91,8 @@ def _prepared(rng: np.random.Generator, study: Study) -> tuple[np.ndarray, np.nd
     if "mixed" not in study.flags and rng.random() < 0.2:
         jaws = [dentition.UPPER_ARCH, dentition.LOWER_ARCH, dentition.SITES][rng.integers(3)]
         pixels = _without(rng, pixels, [outline for fdi, outline in outlines if fdi in jaws])
-    return pixels, np.array([places.min(axis=0), places.max(axis=0)])
+    arches = np.array([places.min(axis=0), places.max(axis=0)])
+    return _with_other_surroundings(rng, pixels, arches) if rng.random() < 0.4 else pixels, arches
 
 
 def _without(rng: np.random.Generator, pixels: np.ndarray, teeth: list[np.ndarray]) -> np.ndarray:

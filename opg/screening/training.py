@@ -42,7 +42,7 @@ def train_screen(studies: Sequence[Study], model_dir: Path, launch: Launch) -> b
         network,
         variables,
         _FROZEN_NORM_SHARE,
-        lambda: AlteredCopies(studies),
+        lambda _: AlteredCopies(studies),
         losses,
     )
     loop.train_stage(stage, strategy, model_dir, launch)

@@ -17,6 +17,8 @@ from opg.inference.candidates import Networks
 from opg.inference.model_folder import Calibration, OperatingPoint
 from opg.radiograph import read_radiograph
 
+FEW_CASES = 10  # Fewer studies or positive sites than this settle little.
+
 _CUTOFFS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 _CHOICES = {
     "coherence": [OperatingPoint(cutoff, None, {}) for cutoff in _CUTOFFS[:6]],
@@ -83,7 +85,7 @@ def calibrate(
         thresholds = {
             finding: fallback().operating_points[decoder].thresholds[finding]
             if finding in unsettled
-            else roc.best_f1_threshold(truth[:, column], scores[:, column])
+            else _threshold(truth[:, column], scores[:, column])
             for finding, column in dentition.FINDING_INDEX.items()
         }
         points[decoder] = dataclasses.replace(best.point, thresholds=thresholds)
@@ -92,6 +94,15 @@ def calibrate(
 
 def _settles(truth: np.ndarray, least: int) -> bool:
     return bool((truth == 1).sum() >= least and (truth == 0).any())
+
+
+def _threshold(truth: np.ndarray, scores: np.ndarray) -> float:
+    """The best F1, but a few cases may not rule out a class that fills half of its object.
+
+    Among three implants, one at the wrong site would put the threshold above its area of 0.89.
+    """
+    best = roc.best_f1_threshold(truth, scores)
+    return best if (truth == 1).sum() >= FEW_CASES else min(best, 0.5)
 
 
 def _try(

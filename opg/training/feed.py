@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import tensorflow as tf
 
@@ -15,7 +15,7 @@ _WORKERS_A_GPU = 4
 @contextlib.contextmanager
 def distributed_batches(
     strategy: tf.distribute.Strategy,
-    examples: Examples,
+    prepare_examples: Callable[[range], Examples],
     batch_size: int,
     steps: range,
     workers: int | None,
@@ -23,7 +23,9 @@ def distributed_batches(
     """One batch for each of `steps`, of which each replica gets its own share."""
     replicas = strategy.num_replicas_in_sync
     share = -(-batch_size // replicas)
-    signature = {name: tf.TensorSpec(a.shape, a.dtype) for name, a in examples(0).items()}
+    first = steps.start * share * replicas
+    examples = prepare_examples(range(first, steps.stop * share * replicas))
+    signature = {name: tf.TensorSpec(a.shape, a.dtype) for name, a in examples(first).items()}
 
     def indices(context: tf.distribute.InputContext) -> Iterator[int]:
         ours = share * replicas // context.num_input_pipelines

@@ -34,8 +34,8 @@ class Stage:
     network: tf_keras.Model
     variables: Sequence[tf.Variable]  # those that the stage changes
     frozen_norm_share: float  # the last share of the steps, in which batch norm does not learn
-    # Called only if there are steps left, since it reads every study.
-    prepare_examples: Callable[[], Examples]
+    # From the indices that will be asked for. Called only if there are steps left, as it is slow.
+    prepare_examples: Callable[[range], Examples]
     # A replica's batch to its losses. `total_loss` is minimised, and all are logged.
     losses: Callable[[Tensors], Tensors]
 
@@ -79,7 +79,7 @@ def train_stage(
         batches = stack.enter_context(
             feed.distributed_batches(
                 strategy,
-                stage.prepare_examples(),
+                stage.prepare_examples,
                 stage.schedule.batch_size,
                 steps,
                 launch.input_workers,

@@ -1,6 +1,5 @@
 """The first stage: the U-Net learns the functional map."""
 
-import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,7 +24,9 @@ def segmentation_stage(
         logits = unet(inputs.standardize(batch["image"], batch["whole"]), training=True)
         return segmentation_losses(logits, batch["classes"], settings.dice_weight)
 
-    examples = functools.partial(SegmentationExamples, studies, config, cache_dir)
+    def examples(_: range) -> SegmentationExamples:
+        return SegmentationExamples(studies, config, cache_dir)
+
     return Stage(
         "segmentation",
         settings,

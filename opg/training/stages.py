@@ -23,9 +23,6 @@ from opg.training.segmentation import segmentation_stage
 from opg.training.strategy import make_strategy, precision_policy
 from opg.training.weak_supervision import weak_supervision_stage
 
-# A tuned model has sound thresholds already, which a handful of cases should not overturn.
-_LEAST_TO_RECALIBRATE = 10
-
 _log = logging.getLogger(__name__)
 
 
@@ -43,6 +40,7 @@ def run_stages(
     with strategy.scope():
         unet, detector = _starting_networks(plan, saved)
     cache_dir = model_dir / "cache" / cluster.worker_name()
+    shutil.rmtree(cache_dir, ignore_errors=True)  # A killed run's maps may be of an earlier U-Net.
     steps = {}
     try:
         for stage in _stages(plan, roles, unet, detector, cache_dir):
@@ -112,7 +110,8 @@ def _finish(
         dense,
         val,
         fallback=lambda: model_folder.read_description(plan.origin).calibration,
-        least=_LEAST_TO_RECALIBRATE if len(plan.inherited) == 2 else 1,
+        # A tuned model has sound thresholds already, which a few cases should not overturn.
+        least=calibration.FEW_CASES if len(plan.inherited) == 2 else 1,
     )
     digest = hashlib.sha256(b"".join(contents)).hexdigest()
     description = model_folder.ModelDescription(plan.name, digest, steps, plan.config, chosen)

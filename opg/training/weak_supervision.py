@@ -31,12 +31,12 @@ def weak_supervision_stage(
     """Trains the class layer on L_det of `dense` studies, if any, plus L_DCR of `weak` ones."""
     settings = config.weak_supervision
 
-    def prepare_examples() -> Examples:
+    def prepare_examples(indices: range) -> Examples:
         sources: dict[str, Examples] = {}
         if dense:
-            sources[""] = DenseExamples(dense, config, cache_dir / "dense", segment)
+            sources[""] = DenseExamples(dense, config, cache_dir / "dense", segment, indices)
         if settings.coherence_weight:
-            sources[_WEAK] = WeakExamples(weak, config, cache_dir / "weak", segment)
+            sources[_WEAK] = WeakExamples(weak, config, cache_dir / "weak", segment, indices)
         return JoinedExamples(sources)
 
     def losses(batch: Tensors) -> Tensors:

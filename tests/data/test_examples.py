@@ -26,7 +26,7 @@ def test_a_point_moves_with_the_pixels_round_it(seed):
 
 def test_mirroring_swaps_quadrants_so_the_patients_right_stays_on_the_left(studies, tmp_path):
     study = studies["87"]
-    source = examples.DenseExamples([study], CONFIG, tmp_path, segment=None)
+    source = examples.DenseExamples([study], CONFIG, tmp_path, None, range(12))
     labelled = frozenset(tooth.fdi for tooth in study.objects)
     seen = set()
     for example in map(source, range(12)):
@@ -42,8 +42,8 @@ def test_mirroring_swaps_quadrants_so_the_patients_right_stays_on_the_left(studi
 
 def test_a_weak_label_is_mirrored_with_its_image(studies, tmp_path):
     study = studies["87"]
-    dense = examples.DenseExamples([study], CONFIG, tmp_path / "dense", segment=None)
-    weak = examples.WeakExamples([study], CONFIG, tmp_path / "weak", segment=None)
+    dense = examples.DenseExamples([study], CONFIG, tmp_path / "dense", None, range(12))
+    weak = examples.WeakExamples([study], CONFIG, tmp_path / "weak", None, range(12))
     for index in range(6):
         outlined, said = dense(index), weak(index)
         assert np.array_equal(outlined["image"], said["image"])
@@ -60,7 +60,7 @@ def test_balanced_crops_show_the_rare_classes(studies, tmp_path):
 
 @pytest.mark.parametrize("workers", [0, 2])
 def test_an_example_depends_on_its_index_alone(studies, tmp_path, workers):
-    source = examples.DenseExamples(list(studies.values())[:3], CONFIG, tmp_path, segment=None)
+    source = examples.DenseExamples(list(studies.values())[:3], CONFIG, tmp_path, None, range(12))
     with parallel.example_stream(source, workers) as draw:
         drawn = [example["image"] for example in draw(range(7))]
     for index in reversed(range(7)):

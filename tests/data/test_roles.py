@@ -37,3 +37,10 @@ def test_a_flagged_study_teaches_segmentation_only(studies):
         [dataclasses.replace(studies["41"], flags=frozenset({"mixed"}))], load_experiment("compact")
     )
     assert (names(roles.mapped), roles.dense, roles.weak) == ({"41"}, [], [])
+
+
+def test_a_small_set_withholds_a_third_and_one_without_findings_nothing(studies):
+    config = load_experiment("paper")
+    assert len(assign_roles(list(studies.values()), config).weak) == 2
+    roles = assign_roles([dataclasses.replace(s, findings=None) for s in studies.values()], config)
+    assert (len(roles.dense), roles.weak) == (6, [])

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.stats
 import sklearn.metrics
 from hypothesis import given
 from hypothesis import strategies as st
@@ -45,6 +46,12 @@ def test_the_bootstrap_gives_the_textbook_standard_error_of_a_mean():
     )
     assert error == pytest.approx(values.std() / 200**0.5, rel=0.1)
     assert high - low == pytest.approx(3.92 * error, rel=0.1)
+
+
+@pytest.mark.parametrize("hits, count", [(3, 3), (0, 5), (41, 50)])
+def test_wilsons_interval_agrees_with_scipy(hits, count):
+    expected = scipy.stats.binomtest(hits, count).proportion_ci(method="wilson")
+    assert bootstrap.wilson_interval(hits / count, count) == pytest.approx(expected, abs=1e-4)
 
 
 def test_segmentation_metrics_leave_out_unsure_pixels_and_other_classes():

@@ -13,16 +13,14 @@ from opg.inference.model_folder import BUNDLED_DIR
 from tests.support import SAMPLE
 
 
-@pytest.mark.parametrize("name", ["51", "361"])
-def test_the_chart_agrees_with_the_labels(model, studies, name):
-    study = studies[name]
-    chart = model.chart(study.image_path)
-    assert match(chart.objects, study.objects, (640, 1280)).hits(0.5).sum() >= 0.85 * len(
-        study.objects
-    )
-    sure = ~np.isnan(study.findings)
-    assert np.mean(chart.positive[sure] == study.findings[sure]) >= 0.94
-    assert chart.positive[:, 1:][study.findings[:, 1:] == 1].mean() >= 0.6
+def test_the_charts_agree_with_the_labels(model, studies):
+    tested = studies["51"], studies["361"]
+    charts = [model.chart(study.image_path) for study in tested]
+    for chart, study in zip(charts, tested, strict=True):
+        assert match(chart.objects, study.objects, (640, 1280)).hits(0.5).mean() >= 0.85
+    said, truth = np.array([c.positive for c in charts]), np.array([s.findings for s in tested])
+    assert np.mean(said == truth) >= 0.95
+    assert said[..., 1:][truth[..., 1:] == 1].mean() >= 0.75
 
 
 def test_implants_are_found_and_given_sites(model, studies):

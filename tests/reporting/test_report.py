@@ -118,10 +118,8 @@ def test_a_review_becomes_a_dataset_to_test_and_tune_on(page, run, tmp_path, opg
         == 0
     )
     metrics = json.loads((tmp_path / "metrics.json").read_text())
-    assert (metrics["sensitivity_implant"], metrics["interval_95"]["specificity_missing"]) == (
-        0,
-        [100, 100],
-    )
+    assert metrics["sensitivity_implant"] == 0
+    assert metrics["interval_95"]["sensitivity_implant"] == pytest.approx([0, 79.3], abs=0.1)
 
     tuned = tmp_path / "tuned"
     code, stderr = opg_command(

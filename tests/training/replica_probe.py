@@ -64,7 +64,7 @@ def main(folder):
     start = [network.get_weights() for network in networks.build_networks(CONFIG, "float32")][::-1]
     mirrored, stage = one_step(four, start, folder / "four")
     single, _ = one_step(tf.distribute.MirroredStrategy(["CPU:0"]), start, folder / "one")
-    with feed.distributed_batches(four, stage.prepare_examples(), 1, range(1), 0) as batches:
+    with feed.distributed_batches(four, stage.prepare_examples, 1, range(1), 0) as batches:
         classes = four.experimental_local_results(next(batches)["classes"])
     report = {
         "replicas": four.num_replicas_in_sync,

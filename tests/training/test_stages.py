@@ -48,8 +48,8 @@ def test_weak_labels_alone_raise_the_reward(smoke_run, studies, tmp_path):
     stage = weak_supervision_stage(
         detector, config, [], weak, tmp_path / "cache", segmenter(unet, config)
     )
-    example = stage.prepare_examples()(0)
-    stage = dataclasses.replace(stage, prepare_examples=lambda: lambda index: example)
+    example = stage.prepare_examples(range(99))(0)
+    stage = dataclasses.replace(stage, prepare_examples=lambda _: lambda index: example)
     loop.train_stage(stage, strategy, tmp_path, Launch())
     rewards = logged(tmp_path, "reward")
     assert rewards[-1] > rewards[0] + 0.2
@@ -59,7 +59,10 @@ def test_a_toothless_study_has_a_finite_detection_loss(studies, tmp_path):
     unet, detector = networks.build_networks(CONFIG, "float32")
     toothless = [dataclasses.replace(studies["72"], objects=())]
     stage = localization_stage(detector, CONFIG, toothless, tmp_path, segmenter(unet, CONFIG))
-    batch = {name: tf.constant(array[None]) for name, array in stage.prepare_examples()(0).items()}
+    batch = {
+        name: tf.constant(array[None])
+        for name, array in stage.prepare_examples(range(99))(0).items()
+    }
     losses = detection_losses(detector, CONFIG.localization, batch)
     assert np.isfinite(losses["total_loss"]) and losses["mask_loss"] == 0
 
@@ -69,13 +72,13 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_checkpoint(s
     with strategy.scope():
         unet, _ = networks.build_networks(CONFIG, "float32")
     stage = segmentation_stage(unet, CONFIG, [studies["72"]], tmp_path / "cache")
-    examples = stage.prepare_examples()
+    examples = stage.prepare_examples(range(99))
 
     def spoilt(index):
         example = examples(index)
         return example | {"image": example["image"] * np.float32(np.nan if index >= 20 else 1)}
 
-    stage = dataclasses.replace(stage, prepare_examples=lambda: spoilt)
+    stage = dataclasses.replace(stage, prepare_examples=lambda _: spoilt)
     with pytest.raises(OpgError, match="not finite at step 6"):
         loop.train_stage(stage, strategy, tmp_path, Launch(checkpoint_every=2))
     assert loop.saved_step(tmp_path) == 4
