@@ -7,7 +7,7 @@ import pytest
 import opg
 from opg.cli.main import main
 from opg.data.dataset import read_dataset
-from tests.support import SAMPLES, run_opg
+from tests.support import REPEATABLE, SAMPLES, run_opg
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 hypothesis.settings.register_profile(
@@ -44,7 +44,13 @@ def smoke_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "smoke"
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder.parent / "no_cache")}
     done = run_opg(
-        "train", "--experiment=smoke", "--data_dir", SAMPLES, "--model_dir", folder, env=offline
+        "train",
+        "--experiment=smoke",
+        "--data_dir",
+        SAMPLES,
+        "--model_dir",
+        folder,
+        env=offline | REPEATABLE,
     )
     assert done.returncode == 0, done.stderr
     assert len(done.stderr.splitlines()) <= 8, done.stderr

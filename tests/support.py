@@ -13,6 +13,8 @@ from opg.inference.candidates import Candidates
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "samples"
 SAMPLE = SAMPLES / "images/51.jpg"
+# Operations that run side by side may be summed in either order, which changes the last bits.
+REPEATABLE = {"TF_NUM_INTEROP_THREADS": "1"}
 
 
 def start_python(*arguments, env=None):

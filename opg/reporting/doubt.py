@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 _SURE_OBJECT = 0.7
-_NEAR_THRESHOLD = 1.5  # A score within this factor of its threshold could have gone either way.
+_NEAR_THRESHOLD = 1.2  # A score within this factor of its threshold could have gone either way.
 
 
 def doubtful_sites(record: Mapping[str, Any]) -> list[int]:

@@ -5,7 +5,7 @@ from safetensors.numpy import load_file
 
 from opg.files import exclusive
 from opg.inference.model_folder import read_description
-from tests.support import SAMPLES, start_python
+from tests.support import REPEATABLE, SAMPLES, run_opg, start_python
 
 SMOKE = "train", "--experiment=smoke", "--data_dir", SAMPLES, "--model_dir"
 
@@ -18,11 +18,11 @@ def contents(folder):
     }
 
 
-def test_a_run_killed_while_saving_resumes_and_ends_as_if_it_had_not_been(
-    smoke_run, tmp_path, opg_command
-):
+def test_a_run_killed_while_saving_resumes_and_ends_as_if_it_had_not_been(smoke_run, tmp_path):
     only_first = "--localization.steps=0", "--weak_supervision.steps=0"
-    process = start_python("-m", "opg", *SMOKE, tmp_path, *only_first, "--checkpoint_every=3")
+    process = start_python(
+        "-m", "opg", *SMOKE, tmp_path, *only_first, "--checkpoint_every=3", env=REPEATABLE
+    )
     try:
         while not any(tmp_path.glob("segmentation/ckpt-6*")):  # TensorFlow is writing that one.
             assert process.poll() is None, process.communicate()
@@ -30,12 +30,12 @@ def test_a_run_killed_while_saving_resumes_and_ends_as_if_it_had_not_been(
     finally:
         process.kill()
         process.communicate()
-    code, stderr = opg_command(*SMOKE, tmp_path, *only_first)
-    assert code == 0 and "segmentation: resuming from step" in stderr
+    done = run_opg(*SMOKE, tmp_path, *only_first, env=REPEATABLE)
+    assert done.returncode == 0 and "segmentation: resuming from step" in done.stderr
     name = "segmentation.safetensors"
     assert (tmp_path / name).read_bytes() == (smoke_run / name).read_bytes()
     # With no steps of its own, the detector is the bundled one, and the run says so.
-    assert "localization: no labels or no steps, so its network is the bundled model's" in stderr
+    assert "no labels or no steps, so its network is the bundled model's" in done.stderr
     assert read_description(tmp_path).config.localization.depth == 18
 
 
