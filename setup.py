@@ -57,5 +57,14 @@ setuptools.setup(
         "tifffile>=2023",
         "tqdm>=4.60",
     ],
-    extras_require={"dev": ["hypothesis", "mypy", "playwright", "pytest", "ruff", "scikit-learn"]},
+    extras_require={
+        "dev": [
+            "hypothesis",
+            "mypy>=2.5,<2.6",
+            "playwright",
+            "pytest",
+            "ruff>=0.17,<0.18",
+            "scikit-learn",
+        ]
+    },
 )

@@ -3,6 +3,7 @@
 python tools/benchmark.py [--parts=predict,augment]
 """
 
+import functools
 import itertools
 import json
 import resource
@@ -20,6 +21,7 @@ from PIL import Image
 
 import opg
 from opg import experiment
+from opg.config import Localization
 from opg.data import examples, parallel
 from opg.data.dataset import read_dataset
 
@@ -63,11 +65,8 @@ def _augment(scratch: Path) -> dict[str, float]:
     studies, rates = read_dataset(_SAMPLES)[0], {}
     for name, count in ("compact", 400), ("paper", 60):
         config = experiment.load_experiment(name)
-        # What a map shows does not change the time that it takes to warp.
-        blank = np.zeros((config.localization.height, config.localization.width, 7), np.uint8)
-        source = examples.DenseExamples(
-            studies, config, scratch / name, lambda _, m=blank: m, range(10**6)
-        )  # type: ignore[misc]
+        segment = functools.partial(_blank_map, config.localization)
+        source = examples.DenseExamples(studies, config, scratch / name, segment, range(10**6))
         for workers in 1, 2:
             with parallel.example_stream(source, workers) as draw:
                 stream = draw(itertools.count())
@@ -76,6 +75,11 @@ def _augment(scratch: Path) -> dict[str, float]:
                     count / _seconds(_take, stream, count), 1
                 )
     return rates
+
+
+def _blank_map(settings: Localization, _: np.ndarray) -> np.ndarray:
+    """What a map shows does not change the time that it takes to warp."""
+    return np.zeros((settings.height, settings.width, 7), np.uint8)
 
 
 def _take(stream: Iterator[object], count: int) -> None:

@@ -32,7 +32,7 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues) -> int:
     init_from = model_folder.find_model(values.init_from) if values.init_from else None
     if init_from and not values.experiment:
-        values.experiment = "tune"
+        values.set_default("experiment", "tune")
     if values.experiment == "tune" and not init_from:
         raise UsageError("--experiment=tune needs --init_from")
     base = model_folder.read_description(init_from).config if init_from else None

@@ -75,11 +75,11 @@ def _with_other_surroundings(
 ) -> np.ndarray:
     """Machines show more or less of the spine and the neck, so the margins must tell nothing."""
     (left, top), (right, bottom) = ((arches + _JAW_MARGIN).clip(0, 1) * _WORK).astype(int)
-    share = np.full(pixels.shape, rng.uniform(0.4, 1), np.float32)
-    share[top:bottom, left:right] = 0
-    share = cv2.blur(share, (41, 41))
+    margins = np.full(pixels.shape, rng.uniform(0.4, 1), np.float32)
+    margins[top:bottom, left:right] = 0
+    share = cv2.blur(margins, (41, 41))
     skull = np.rot90(pixels[: len(pixels) // 4], rng.integers(4))
-    return (pixels * (1 - share) + cv2.resize(skull, _WORK) * share).astype(np.uint8)
+    return (pixels * (1 - share) + cv2.resize(skull, _WORK.tolist()) * share).astype(np.uint8)
 
 
 def _prepared(rng: np.random.Generator, study: Study) -> tuple[np.ndarray, np.ndarray]:
@@ -97,10 +97,10 @@ def _prepared(rng: np.random.Generator, study: Study) -> tuple[np.ndarray, np.nd
 
 def _without(rng: np.random.Generator, pixels: np.ndarray, teeth: list[np.ndarray]) -> np.ndarray:
     """Paints teeth over with the tones round them, since few studies are toothless."""
-    gone = np.zeros(pixels.shape, np.float32)
+    drawn = np.zeros(pixels.shape, np.float32)
     for outline in teeth:
-        cv2.fillPoly(gone, [np.rint(outline * _WORK).astype(np.int32)], (1,))
-    gone = cv2.dilate(gone, np.ones((11, 11), np.uint8))
+        cv2.fillPoly(drawn, [np.rint(outline * _WORK).astype(np.int32)], (1,))
+    gone = cv2.dilate(drawn, np.ones((11, 11), np.uint8))
     around = cv2.stackBlur(pixels * (1 - gone), (91, 91)) / (
         cv2.stackBlur(1 - gone, (91, 91)) + 1e-3
     )
