@@ -1,12 +1,13 @@
 """Times prediction and augmentation, and prints JSON. Run it on a quiet machine.
 
-python tools/benchmark.py [--parts=predict,augment]
+python tools/benchmark.py [--parts=predict,augment,archive]
 """
 
 import functools
 import itertools
 import json
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -35,6 +36,29 @@ def _seconds(work: Callable[..., object], *arguments: object) -> float:
     return round(time.perf_counter() - start, 3)
 
 
+def _command(source: Path, output_dir: Path) -> None:
+    arguments = ["predict", str(source), "--output_dir", str(output_dir)]
+    subprocess.run([sys.executable, "-m", "opg", *arguments], check=True, capture_output=True)
+
+
+def _peak_gb() -> float:
+    """The most memory that any command so far has held."""
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    return round(peak / (2**30 if sys.platform == "darwin" else 2**20), 2)
+
+
+def _archive(scratch: Path) -> dict[str, float]:
+    """Peak memory for folders of 100 and of 1,000 studies."""
+    samples, peaks = sorted((_SAMPLES / "images").iterdir()), {}
+    for count in 100, 1000:
+        (folder := scratch / f"archive{count}").mkdir()
+        for number in range(count):
+            shutil.copyfile(samples[number % len(samples)], folder / f"{number}.jpg")
+        _command(folder, scratch / f"charts{count}")
+        peaks[f"peak_gb_{count}_studies"] = _peak_gb()
+    return peaks
+
+
 def _predict(scratch: Path) -> dict[str, float]:
     """File to chart, through the command and through the API."""
     for path in sorted((_SAMPLES / "images").iterdir()):
@@ -43,18 +67,15 @@ def _predict(scratch: Path) -> dict[str, float]:
             Image.open(path).resize((width, width // 2)).save(scratch / str(width) / path.name)
     usual, large = (sorted((scratch / width).iterdir()) for width in ("2000", "8000"))
 
-    def command(source: Path, output: str) -> None:
-        arguments = ["predict", str(source), "--output_dir", str(scratch / output)]
-        subprocess.run([sys.executable, "-m", "opg", *arguments], check=True, capture_output=True)
-
-    one, ten = _seconds(command, usual[0], "one"), _seconds(command, scratch / "2000", "ten")
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    one = _seconds(_command, usual[0], scratch / "one")
+    ten = _seconds(_command, scratch / "2000", scratch / "ten")
+    peak = _peak_gb()
     model = opg.Model()
     model.chart(usual[0])
     return {
         "command_one_radiograph_s": one,
         "command_each_further_s": round((ten - one) / (len(usual) - 1), 3),
-        "command_peak_gb": round(peak / (2**30 if sys.platform == "darwin" else 2**20), 2),
+        "command_peak_gb": peak,
         "api_warm_2000_wide_s": statistics.median(_seconds(model.chart, path) for path in usual),
         "api_warm_8000_wide_s": statistics.median(_seconds(model.chart, p) for p in large[:3]),
     }
@@ -88,7 +109,7 @@ def _take(stream: Iterator[object], count: int) -> None:
 
 
 def main(_: list[str]) -> None:
-    parts = {"predict": _predict, "augment": _augment}
+    parts = {"predict": _predict, "augment": _augment, "archive": _archive}
     with tempfile.TemporaryDirectory() as scratch:
         print(json.dumps({name: parts[name](Path(scratch)) for name in _PARTS.value}, indent=2))
 
