@@ -158,6 +158,11 @@ class Config:
         """Every setting by its flag's name, such as `segmentation.steps`."""
         return {name: value for name, value, _ in settings(self)}
 
+    def changes_from(self, base: "Config") -> dict[str, Any]:
+        """Our value of each setting that `base` has otherwise: the inverse of `override`."""
+        theirs = base.flat()
+        return {name: value for name, value in self.flat().items() if value != theirs[name]}
+
     def override(self, values: Mapping[str, Any]) -> "Config":
         """A copy with the settings that `values` names replaced."""
         if unknown := sorted(values.keys() - self.flat().keys()):

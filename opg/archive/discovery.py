@@ -50,7 +50,7 @@ class Found:
 
 
 def find_inputs(paths: Sequence[Path]) -> Found:
-    """Each file once, in a fixed order. A file that is named itself is never skipped."""
+    """Each file once, in a fixed order. A file named itself is skipped only if it is an overlay."""
     found, seen = Found(), set()
     for given in (Path(os.path.abspath(path)) for path in paths):
         is_folder = given.is_dir()

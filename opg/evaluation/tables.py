@@ -45,7 +45,7 @@ def paper_tables(ours: Mapping[str, Metrics]) -> str:
     first = dict([next(iter(ours.items()))])
     sections = [
         _beside(published.TABLE_1, ours),
-        _thresholds(first),
+        _thresholds(*first.values()),
         _beside(published.TABLE_2, ours),
         _beside(published.TABLE_3_SEGMENTATION, first),
         _beside(published.TABLE_3_DETECTION, first),
@@ -76,8 +76,7 @@ def _published_cell(cell: published.Cell | None) -> str:
     return f"{cell[0]} ± {cell[1]}" if isinstance(cell, tuple) else str(cell)
 
 
-def _thresholds(ours: Mapping[str, Metrics]) -> str | None:
-    (metrics,) = ours.values()
+def _thresholds(metrics: Metrics) -> str | None:
     counts = metrics["counts"]
     if not counts["with_findings"]:
         return None

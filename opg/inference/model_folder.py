@@ -1,6 +1,7 @@
 """A trained model on disk: `model.json` beside two weight files, or beside a SavedModel."""
 
 import dataclasses
+import functools
 import hashlib
 import json
 from pathlib import Path
@@ -42,7 +43,7 @@ class ModelDescription:
     config: Config
     calibration: Calibration
 
-    @property
+    @functools.cached_property
     def id(self) -> str:
         """Changes with anything that could change a chart."""
         parts = self.weights_digest, dataclasses.asdict(self.calibration), self.config.charting

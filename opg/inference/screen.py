@@ -4,7 +4,6 @@ It is bundled, serves every model, and runs on LiteRT, so that a refusal needs n
 """
 
 import enum
-from pathlib import Path
 
 import numpy as np
 
@@ -42,10 +41,10 @@ _CAUSES = {
 class Screen:
     """Judges the view of a radiograph."""
 
-    def __init__(self, path: Path = SCREEN_FILE) -> None:
+    def __init__(self) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
-        self._run = Interpreter(model_content=path.read_bytes()).get_signature_runner()
+        self._run = Interpreter(model_content=SCREEN_FILE.read_bytes()).get_signature_runner()
 
     def probabilities(self, view: np.ndarray) -> np.ndarray:
         """One for each `Kind`."""

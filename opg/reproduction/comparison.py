@@ -10,6 +10,7 @@ from opg.data.dataset import read_dataset
 from opg.evaluation import results, tables
 from opg.files import write_whole
 from opg.inference.model import Model
+from opg.inference.model_folder import DESCRIPTION_FILE
 from opg.radiograph import read_radiograph
 from opg.reporting import overlay
 from opg.reporting.picture import crop_to_jaws
@@ -57,7 +58,7 @@ def _picture_section(study: AblationStudy) -> str | None:
     if not tested:
         return None
     chosen = min(tested, key=lambda each: (len(each.objects or ()) < 20, len(each.objects or ())))
-    if all((study.model_dir(row) / "model.json").exists() for row in ROWS[:4]):
+    if all((study.model_dir(row) / DESCRIPTION_FILE).exists() for row in ROWS[:4]):
         write_whole(study.output_dir / _PICTURE, _picture(study, chosen.image_path))
     numbers = {tooth.fdi for tooth in chosen.objects or () if tooth.kind == "tooth"}
     labelled = " ".join(str(fdi) for fdi in sorted(filter(None, numbers))) or "not labelled"
@@ -87,11 +88,10 @@ def _picture(study: AblationStudy, image_path: Path) -> bytes:
 
 
 def _settings_section(study: AblationStudy) -> str:
-    paper = experiment.load_experiment("paper").flat()
+    paper = experiment.load_experiment("paper")
     rows = [
-        [f"`{name}`", str(paper[name]), str(value)]
-        for name, value in study.config.flat().items()
-        if value != paper[name]
+        [f"`{name}`", str(paper.flat()[name]), str(value)]
+        for name, value in study.config.changes_from(paper).items()
     ]
     return (
         f"## Every setting in which `{study.experiment}` differs from `paper`\n\n"

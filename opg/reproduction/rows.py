@@ -27,9 +27,8 @@ class Row:
     def settings(self) -> dict[str, object]:
         if self.name == "full":
             return {}
-        base = experiment.load_experiment("paper_cpu").flat()
-        ours = experiment.load_experiment(f"paper_cpu_{self.name}").flat()
-        return {name: value for name, value in ours.items() if value != base[name]}
+        ours = experiment.load_experiment(f"paper_cpu_{self.name}")
+        return ours.changes_from(experiment.load_experiment("paper_cpu"))
 
 
 ROWS = (

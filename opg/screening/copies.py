@@ -14,6 +14,7 @@ from opg.inference.screen import HEIGHT, WIDTH, Kind
 from opg.radiograph import read_radiograph, scale_pixels
 from opg.screening.impostors import impostor, write_text
 
+_SEED = 0
 _SHARES = (0.46, 0.18, 0.07, 0.06, 0.13, 0.1)  # of each `Kind`
 _USUAL_ARCHES = np.array([[0.27, 0.33], [0.73, 0.72]])  # stands in for teeth that are missing
 _JAW_MARGIN = np.array([[-0.12, -0.25], [0.12, 0.14]])
@@ -23,16 +24,15 @@ _WORK = np.array([768, 384])
 class AlteredCopies:
     """Examples for the screen. Each is a function of its index."""
 
-    def __init__(self, studies: Sequence[Study], seed: int = 0) -> None:
+    def __init__(self, studies: Sequence[Study]) -> None:
         self._children = [study for study in studies if "mixed" in study.flags]
         adults = [study for study in studies if study.objects and study.numbering_is_sound]
         # An adolescent's unerupted wisdom teeth are the nearest thing to a mixed dentition.
         self._adults = adults + 3 * [study for study in adults if _impacted_teeth(study) >= 3]
         self._augmenter = Augmenter(Augmentation(mirror=True, other_machines=True))
-        self._seed = seed
 
     def __call__(self, index: int) -> Example:
-        rng = np.random.default_rng([self._seed, index])
+        rng = np.random.default_rng([_SEED, index])
         kind = Kind(rng.choice(len(Kind), p=_SHARES))
         return {"image": self.copy(rng, kind)[..., None], "kind": np.array(kind, np.int32)}
 

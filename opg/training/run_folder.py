@@ -58,11 +58,10 @@ def share_stages(source_dir: Path, model_dir: Path, config: Config, data_digest:
 def _differences(model_dir: Path, config: Config, data_digest: str) -> dict[str, str]:
     """How the run in `model_dir` differs from ours, in words, by the setting's name."""
     record = read_versioned(model_dir / SETTINGS_FILE, FORMAT_VERSION)
-    theirs = Config().override(record["settings"]).flat()
+    theirs = Config().override(record["settings"])
     differences = {
-        name: f"--{name} was {theirs[name]}, not {value}"
-        for name, value in config.flat().items()
-        if value != theirs[name]
+        name: f"--{name} was {theirs.flat()[name]}, not {value}"
+        for name, value in config.changes_from(theirs).items()
     }
     if record["data"] != data_digest:
         differences["data"] = "its training studies, their labels or its --init_from were others"
