@@ -24,16 +24,21 @@ class ImageIndex:
                     self._ends[end].append(each.path)
 
     def find(self, names: Iterable[str]) -> list[Path]:
-        """The best matches for the first of `names` that has any: one, unless it is ambiguous."""
-        ends = (end for name in names for spelling in _spellings(name) for end in _ends(spelling))
-        return next(
-            (found for end in ends if (found := self._whole.get(end) or self._ends.get(end))), []
-        )
+        """The best matches for the first of `names` that has any: one, unless it is ambiguous.
+
+        One path must end with the whole of the other, since `a/1.jpg` is not `b/1.jpg`.
+        """
+        for spelling in (spelling for name in names for spelling in _spellings(name)):
+            whole, *shorter = (self._whole.get(end) for end in _ends(spelling))
+            if found := next(filter(None, [whole, self._ends.get(spelling), *shorter]), None):
+                return found
+        return []
 
 
 def _spellings(name: str) -> list[str]:
     """With its suffix, then without."""
     path = PurePosixPath(unicodedata.normalize("NFC", name).casefold().replace("\\", "/"))
+    path = PurePosixPath(*(part for part in path.parts if part != ".."))
     return [str(path), str(path.with_suffix(""))] if path.suffix in IMAGE_SUFFIXES else [str(path)]
 
 

@@ -12,6 +12,7 @@ from opg import dentition
 from opg.archive.batch import Request, chart_files
 from opg.data.checks import read_verified
 from opg.importing import labels
+from opg.importing.images import ImageIndex
 from tests.support import SAMPLE, SAMPLES, rows
 
 
@@ -153,6 +154,22 @@ def test_splits_follow_the_seed_and_an_absent_image_is_named(run_import, dataset
     code, stderr = run_import("coco", annotations=SAMPLES / "teeth.json", images=dataset / "images")
     assert code == 1 and "72.jpg is not in --images" in stderr
     assert len(read_verified(tmp_path / "data")) == 9
+
+
+@pytest.mark.parametrize(
+    "name, found",
+    [
+        ("1.jpg", True),
+        ("../b/1.JPG", True),
+        ("C:\\scans\\2019\\b\\1.jpg", True),
+        ("a/1.jpg", False),
+        ("2018/b/1.jpg", False),
+    ],
+)
+def test_labels_never_land_on_another_folders_image(tmp_path, name, found):
+    (tmp_path / "2019/b").mkdir(parents=True)
+    image = shutil.copy(SAMPLE, tmp_path / "2019/b/1.jpg")
+    assert ImageIndex(tmp_path).find([name]) == [image] * found
 
 
 @pytest.mark.parametrize(
