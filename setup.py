@@ -24,7 +24,7 @@ setuptools.setup(
     package_dir={"opg": "opg", "opg.experiments": "experiments"},
     package_data={
         "opg.reporting.templates": ["*.html", "*.css", "*.js"],
-        "opg.weights": ["*.safetensors", "*.tflite", "*.json", "*.md"],
+        "opg.weights": ["*.safetensors", "*.tflite", "litert/*.tflite", "*.json", "*.md"],
         "opg.experiments": ["*.flags"],
     },
     entry_points={"console_scripts": ["opg = opg.cli.main:main"]},
@@ -62,6 +62,7 @@ setuptools.setup(
             "hypothesis",
             "mypy>=2.5,<2.6",
             "playwright",
+            "psutil",
             "pytest",
             "ruff>=0.17,<0.18",
             "scikit-learn",

@@ -16,7 +16,7 @@ class ChartObject:
 
     kind: str  # "tooth" or "implant"
     fdi: int
-    score: float  # the detector's probability for its class
+    score: float  # the probability of its kind and, for a tooth, its number
     outline: np.ndarray  # float [points, 2]: x, y in the pixels of the upright original
 
 
@@ -26,7 +26,7 @@ class Finding:
 
     fdi: int
     finding: str  # one of `dentition.FINDINGS`
-    score: float  # ranks sites, from 0 to 1; not a probability
+    score: float  # from 0 to 1: a probability, if the model's `charting.probabilities` is set
     positive: bool  # whether the score reaches the model's threshold
     area: float  # the paper's f_c: the share of the object's pixels in the finding's class
 

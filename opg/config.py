@@ -22,6 +22,7 @@ def _one_of(*choices: object) -> Rule:
 _SWITCH = _one_of(True, False)
 
 DECODERS = ("coherence", "nms")
+RUNTIMES = ("litert", "tensorflow")
 
 
 def _setting(default: Any, rule: Rule, meaning: str) -> Any:
@@ -87,6 +88,9 @@ class Localization(NetworkSettings):
     mask_convs: int = _setting(4, _POSITIVE, "Convolutions of the mask head.")
     mask_width: int = _setting(256, _POSITIVE, "Filters of the mask head.")
     class_masks: bool = _setting(True, _SWITCH, "One mask a class, not one for all classes.")
+    numbering_layers: int = _setting(
+        0, _NOT_NEGATIVE, "Layers of a head that numbers all objects together; 0 for no such head."
+    )
     implant_repeats: int = _setting(1, _POSITIVE, "Times an epoch shows a study with implants.")
 
 
@@ -110,7 +114,10 @@ class Augmentation:
     """What is done to training images, beyond the paper's five augmentations."""
 
     mirror: bool = _setting(False, _SWITCH, "Mirror half of the images, swapping quadrants.")
-    other_machines: bool = _setting(False, _SWITCH, "Also vary gamma, sharpness and noise.")
+    other_machines: bool = _setting(
+        False, _SWITCH, "Also vary gamma, local contrast, sharpness, noise and the field of view."
+    )
+    dental_work: bool = _setting(False, _SWITCH, "Remove teeth; draw implants, crowns and bridges.")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -118,9 +125,16 @@ class Charting:
     """How the networks' outputs become a chart."""
 
     decoder: str = _setting("coherence", _one_of(*DECODERS), "The model's default decoder.")
+    close_looks: int = _setting(
+        0,
+        _one_of(0, 1, 2),
+        "Further passes of the detector over the dentition, the first mirrored.",
+    )
     soft_fractions: bool = _setting(
         False, _SWITCH, "Score a finding by its mean probability, not its share of the pixels."
     )
+    anatomy: bool = _setting(False, _SWITCH, "Add the teeth's order and their gaps to Eq. 1.")
+    probabilities: bool = _setting(False, _SWITCH, "Score findings by a model fitted on `val`.")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -151,8 +165,21 @@ class Config:
             self.localization.height % 64 or self.localization.width % 64
         ):
             raise UsageError("--localization.max_level=6 needs sides that are multiples of 64")
+        for name, (other, wanted) in _NEEDS:
+            if self.flat()[name] and bool(self.flat()[other]) != wanted:
+                raise UsageError(
+                    f"--{name} needs --{other}{' of 1 or more' if wanted else '=false'}"
+                )
         if self.imagenet and 10 in (self.segmentation.depth, self.localization.depth):
             raise UsageError("depth 10 has no ImageNet weights: add --noimagenet")
+
+    @property
+    def segmented_size(self) -> tuple[int, int]:
+        """The U-Net's input in prediction. The dentition alone keeps about the whole's scale."""
+        height, width = self.segmentation.height, self.segmentation.width
+        if not self.charting.close_looks:
+            return height, width
+        return 32 * round(height / 32 * 2 / 3), 32 * round(width / 32 * 3 / 4)
 
     def flat(self) -> dict[str, Any]:
         """Every setting by its flag's name, such as `segmentation.steps`."""
@@ -183,6 +210,15 @@ _AT_MOST = (
     ("segmentation.crop", "segmentation.width"),
     ("localization.sampled_proposals", "localization.proposals"),
     ("localization.sampled_masks", "localization.sampled_proposals"),
+)
+
+_NO_MAP, _HEAD = ("localization.functional_map", False), ("localization.numbering_layers", True)
+_NEEDS = (
+    ("augmentation.dental_work", _NO_MAP),
+    ("charting.close_looks", _NO_MAP),
+    ("charting.close_looks", _HEAD),
+    ("charting.anatomy", _HEAD),
+    ("charting.probabilities", _HEAD),
 )
 
 

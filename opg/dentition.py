@@ -2,6 +2,8 @@
 
 import enum
 
+import numpy as np
+
 # FDI numbers, ascending. Every array with an axis of 32 sites is in this order.
 SITES = tuple(10 * quadrant + tooth for quadrant in (1, 2, 3, 4) for tooth in range(1, 9))
 SITE_INDEX = {fdi: index for index, fdi in enumerate(SITES)}
@@ -10,12 +12,17 @@ SITE_INDEX = {fdi: index for index, fdi in enumerate(SITES)}
 UPPER_ARCH = (*range(18, 10, -1), *range(21, 29))
 LOWER_ARCH = (*range(48, 40, -1), *range(31, 39))
 ARCHES = (UPPER_ARCH, LOWER_ARCH)
+IS_UPPER = np.isin(SITES, UPPER_ARCH)  # by site
+IN_ONE_ARCH = np.equal.outer(IS_UPPER, IS_UPPER)  # by pair of sites
 
 # The detector's classes: background, the 32 sites, implant.
 BACKGROUND_CLASS = 0
 TOOTH_CLASSES = slice(1, 33)
 IMPLANT_CLASS = 33
 NUM_DETECTION_CLASSES = 34
+
+# The most objects that the numbering head takes: a tooth at every site, and some to spare.
+MAX_NUMBERED = 40
 
 FINDINGS = ("missing", "impacted", "crown_bridge", "restoration", "root_filled", "implant")
 FINDING_INDEX = {finding: index for index, finding in enumerate(FINDINGS)}
@@ -96,3 +103,9 @@ def mirror_site(fdi: int) -> int:
 
 # Indexing an axis of 32 sites with this swaps its sides.
 MIRRORED_SITE_ORDER = [SITE_INDEX[mirror_site(fdi)] for fdi in SITES]
+# The same for an axis of the detector's 34 classes.
+MIRRORED_CLASS_ORDER = [
+    BACKGROUND_CLASS,
+    *(1 + site for site in MIRRORED_SITE_ORDER),
+    IMPLANT_CLASS,
+]

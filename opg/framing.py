@@ -8,6 +8,7 @@ import dataclasses
 import numpy as np
 
 _WIDEST_STREAK = 4  # pixels
+_SAMPLES_A_LINE = 300  # at least
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,8 +44,11 @@ def find_framing(pixels: np.ndarray, mirrored: bool) -> Framing:
     """For uint8 [height, width] pixels."""
     rows, columns = slice(0, pixels.shape[0]), slice(0, pixels.shape[1])
     for _ in range(2):  # A border may surround another.
+        before = rows, columns
         rows = _varied_run(pixels[rows, columns], rows.start)
         columns = _varied_run(pixels[rows, columns].T, columns.start)
+        if (rows, columns) == before:
+            break
     return Framing(rows, columns, mirrored)
 
 
@@ -52,8 +56,9 @@ def _varied_run(lines: np.ndarray, start: int) -> slice:
     """The longest run of lines that are not of one tone. A caption in a border is a shorter run."""
     if not lines.size:
         return slice(start, start)
-    ordered = np.sort(np.ascontiguousarray(lines), axis=1, kind="stable")
-    stray = lines.shape[1] // 100
+    samples = np.ascontiguousarray(lines[:, :: max(lines.shape[1] // _SAMPLES_A_LINE, 1)])
+    ordered = np.sort(samples, axis=1, kind="stable")
+    stray = samples.shape[1] // 100
     varied = ordered[:, -1 - stray] - ordered[:, stray] > 3
     # A few plain lines within the image, from a dead sensor or a ruler, do not end a run.
     where = np.flatnonzero(varied)

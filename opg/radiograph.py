@@ -76,9 +76,17 @@ def radiograph_from_array(
     return Radiograph(pixels, framing, "convention" if mirrored is None else "file")
 
 
-def scale_pixels(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
-    """Grey pixels at another size, by the filter that an exported model also uses."""
-    return np.asarray(Image.fromarray(pixels).resize((width, height), Image.Resampling.BICUBIC))
+def scale_pixels(
+    pixels: np.ndarray, height: int, width: int, part: np.ndarray | None = None
+) -> np.ndarray:
+    """Grey pixels at another size, or their `part`: top, left, bottom and right, from 0 to 1."""
+    top, left, bottom, right = np.multiply((0, 0, 1, 1) if part is None else part, pixels.shape * 2)
+    image = Image.fromarray(pixels)
+    return np.asarray(
+        image.resize(
+            (width, height), Image.Resampling.BICUBIC, (left, top, right, bottom), reducing_gap=1.5
+        )
+    )
 
 
 def _to_grey(array: np.ndarray) -> np.ndarray:

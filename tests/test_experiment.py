@@ -40,6 +40,8 @@ def test_a_flag_overrides_an_experiment_which_overrides_the_one_it_starts_from()
         "--localization.sampled_masks=500",
         "--weak_supervision.samples=1",
         "--localization.colour=1",
+        "--localization.functional_map=true",
+        "--localization.numbering_layers=0",
     ],
 )
 def test_an_unknown_or_impossible_setting_is_refused_by_name(flag):

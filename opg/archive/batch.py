@@ -1,9 +1,11 @@
 """Charts every input, whatever is wrong with any one of them."""
 
+import collections
 import contextlib
 import dataclasses
+import functools
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import tqdm
@@ -13,7 +15,7 @@ from opg.archive import discovery, naming, run_files
 from opg.archive.discovery import Input
 from opg.archive.journal import JOURNAL_FILE, Entry
 from opg.archive.output_folder import OutputFolder, open_output_folder
-from opg.archive.reader import Reader
+from opg.archive.workshop import Charted, Workshop
 from opg.errors import OpgError, RefusalError
 from opg.inference.model import Model
 from opg.reporting import study_files
@@ -32,6 +34,11 @@ class Request:
     mirrored: bool = False
     chart_anyway: bool = False
     shard: tuple[int, int] | None = None  # i of n
+
+    @property
+    def suffixes(self) -> list[str]:
+        """Of each study's own files."""
+        return [suffix for suffix in study_files.RENDERERS if suffix in self.formats]
 
 
 @dataclasses.dataclass
@@ -66,12 +73,15 @@ def chart_files(
             for journal in sorted(output_dir.glob(f"shard-*-of-*/{JOURNAL_FILE}"))
         ]
         names = naming.name_studies(found.inputs, folder.earlier_names(found.inputs))
-        reader = stack.enter_context(contextlib.closing(Reader()))
-        tally = Tally(refused=len(found.failures), skipped=found.skipped)
-        run = _Run(model, request, folder, shards, reader, tally)
         stack.callback(run_files.write_run_files, folder, request.formats)
-        for each in tqdm.tqdm(inputs, "charting", disable=None):
-            run.take(each, names[each.path])
+        workshop = Workshop(
+            model, len(inputs), request.suffixes, request.mirrored, request.chart_anyway
+        )
+        stack.callback(workshop.close)
+        tally = Tally(refused=len(found.failures), skipped=found.skipped)
+        finished = _Run(model, request, folder, shards, workshop, tally).take(inputs, names)
+        for _ in tqdm.tqdm(finished, "charting", len(inputs), disable=None):
+            pass
     return tally
 
 
@@ -81,22 +91,25 @@ class _Run:
     request: Request
     folder: OutputFolder
     shards: list[OutputFolder]
-    reader: Reader
+    workshop: Workshop
     tally: Tally
 
-    @property
-    def _suffixes(self) -> list[str]:
-        return [suffix for suffix in study_files.RENDERERS if suffix in self.request.formats]
+    def take(self, inputs: Sequence[Input], names: dict[Path, str]) -> Iterator[None]:
+        """Finishes the files in order, while the workshop is at the next few."""
+        begun: collections.deque[tuple[Input, Callable[[], None]]] = collections.deque()
+        for place, file in enumerate(inputs, 1):
+            with self._refusing(file, names[file.path]):
+                begun.append((file, self._begin(file, names[file.path])))
+            while len(begun) > (2 * self.workshop.size if place < len(inputs) else 0):
+                earliest, finish = begun.popleft()
+                with self._refusing(earliest, names[earliest.path]):
+                    finish()
+                yield
 
-    def take(self, file: Input, study: str) -> None:
+    @contextlib.contextmanager
+    def _refusing(self, file: Input, study: str) -> Iterator[None]:
         try:
-            wanted = self._entry(file, study)
-            if self._holds(self.folder, wanted):
-                self.tally.already_charted += 1
-            elif shard := next((each for each in self.shards if self._holds(each, wanted)), None):
-                self._gather(shard, wanted)
-            else:
-                self._chart(file, wanted)
+            yield
         except RefusalError as refusal:
             _log.error("%s: %s", file.path, refusal.cause)
             self.tally.refused += 1
@@ -104,7 +117,19 @@ class _Run:
             if file.path.exists() or not self.folder.journal.get(study):
                 self.folder.store(Entry(study, str(file.path), "refused", refusal.cause), {})
 
+    def _begin(self, file: Input, study: str) -> Callable[[], None]:
+        """Gives what is left to do for the file."""
+        wanted = self._entry(file, study)
+        if self._held(self.folder, wanted):
+            self.tally.already_charted += 1
+            return lambda: None
+        for shard in self.shards:
+            if entry := self._held(shard, wanted):
+                return functools.partial(self._gather, shard, entry, wanted.path)
+        return functools.partial(self._store, self.workshop.submit(file.path, wanted).result)
+
     def _entry(self, file: Input, study: str) -> Entry:
+        way = self.model.decoder, self.model.runtime, f"mirrored={self.request.mirrored}"
         return Entry(
             study,
             str(file.path),
@@ -112,31 +137,18 @@ class _Run:
             relative_path=file.relative_path,
             file_digest=file.digest(),
             model=self.model.description.id,
-            recipe=f"{opg.__version__} {self.model.decoder} mirrored={self.request.mirrored}",
+            recipe=" ".join([opg.__version__, *way]),
         )
 
-    def _holds(self, folder: OutputFolder, wanted: Entry) -> bool:
-        entry = folder.current_entry(wanted, self._suffixes)
-        return entry is not None and (self.request.chart_anyway or not entry.cause)
+    def _held(self, folder: OutputFolder, wanted: Entry) -> Entry | None:
+        entry = folder.current_entry(wanted, self.request.suffixes)
+        return entry if entry and (self.request.chart_anyway or not entry.cause) else None
 
-    def _gather(self, shard: OutputFolder, wanted: Entry) -> None:
-        entry = shard.journal.get(wanted.study)
-        assert entry is not None
-        contents = {s: shard.file(entry.study, s).read_bytes() for s in self._suffixes}
-        self.folder.store(dataclasses.replace(entry, path=wanted.path), contents)
+    def _gather(self, shard: OutputFolder, entry: Entry, path: str) -> None:
+        contents = {s: shard.file(entry.study, s).read_bytes() for s in self.request.suffixes}
+        self.folder.store(dataclasses.replace(entry, path=path), contents)
         self.tally.gathered_from_shards += 1
 
-    def _chart(self, file: Input, entry: Entry) -> None:
-        radiograph = self.reader.read(file.path)
-        chart = self.model.chart(
-            radiograph, mirrored=self.request.mirrored, chart_anyway=self.request.chart_anyway
-        )
-        charted = study_files.ChartedStudy(entry.study, radiograph, chart)
-        entry = dataclasses.replace(
-            entry,
-            cause=f"charted anyway, although {chart.objection}" if chart.objection else "",
-            pixel_digest=radiograph.digest,
-            record=charted.record,
-        )
-        self.folder.store(entry, {s: study_files.RENDERERS[s](charted) for s in self._suffixes})
+    def _store(self, charted: Callable[[], Charted]) -> None:
+        self.folder.store(*charted())
         self.tally.charted += 1

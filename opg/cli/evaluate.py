@@ -21,10 +21,11 @@ def define_flags(values: flags.FlagValues) -> None:
     shared_flags.define_folder(values, "output_dir", "Where the results go.")
     shared_flags.define_model(values)
     shared_flags.define_decoder(values)
+    shared_flags.define_runtime(values)
 
 
 def run(values: flags.FlagValues) -> int:
-    model, output_dir = Model(values.model, values.decoder), Path(values.output_dir)
+    model, output_dir = Model(values.model, values.decoder, values.runtime), Path(values.output_dir)
     output_dir.mkdir(parents=True, exist_ok=True)
     evaluation = metrics.evaluate(model, Path(values.data_dir), values.split.lower())
     results.write_comparison(output_dir, evaluation)

@@ -21,6 +21,7 @@ def define_flags(values: flags.FlagValues) -> None:
     shared_flags.define_folder(values, "output_dir", "Where the charts go.")
     shared_flags.define_model(values)
     shared_flags.define_decoder(values)
+    shared_flags.define_runtime(values)
     meaning = f"What to write, of {', '.join(batch.FORMATS)}."
     flags.DEFINE_list("formats", list(batch.DEFAULT_FORMATS), meaning, flag_values=values)
     meaning = "The patient's right is on the image's right, where a file does not say."
@@ -44,7 +45,7 @@ def run(values: flags.FlagValues, inputs: list[str]) -> int:
     request = batch.Request(
         tuple(formats), values.mirrored, values.chart_anyway, _shard(values.shard)
     )
-    model = Model(values.model, values.decoder)
+    model = Model(values.model, values.decoder, values.runtime)
     tally = batch.chart_files(model, list(map(Path, inputs)), Path(values.output_dir), request)
     counts = (f"{count} {name.replace('_', ' ')}" for name, count in vars(tally).items() if count)
     _log.info("%s; see %s", ", ".join(counts) or "nothing to do", values.output_dir)

@@ -2,7 +2,7 @@
 
 from absl import flags
 
-from opg.config import DECODERS
+from opg.config import DECODERS, RUNTIMES
 from opg.training.launch import Launch
 
 
@@ -20,6 +20,11 @@ def define_model(values: flags.FlagValues) -> None:
 def define_decoder(values: flags.FlagValues) -> None:
     meaning = "How teeth get their numbers. The default is the model's own, usually coherence."
     flags.DEFINE_enum("decoder", None, DECODERS, meaning, flag_values=values)
+
+
+def define_runtime(values: flags.FlagValues) -> None:
+    meaning = "What runs the networks. The default is litert; tensorflow can use a GPU."
+    flags.DEFINE_enum("runtime", None, RUNTIMES, meaning, flag_values=values)
 
 
 def define_launch(values: flags.FlagValues) -> None:

@@ -13,6 +13,7 @@ from imgaug import KeypointsOnImage
 from imgaug import augmenters as iaa
 
 from opg.config import Augmentation
+from opg.data import machines
 from opg.dentition import Function
 
 _GRID_STEP = 16  # pixels between the nodes of the elastic grid
@@ -63,7 +64,8 @@ class Augmenter:
     """Draws augmentations. The same generator state gives the same result."""
 
     def __init__(self, settings: Augmentation) -> None:
-        self._mirror = settings.mirror
+        self._mirror, self._other_machines = settings.mirror, settings.other_machines
+        self._tilt = iaa.Affine(rotate=(-4, 4), shear=(-3, 3))
         self._affine = iaa.Sequential(
             [
                 iaa.Affine(scale=(0.88, 1.22), rotate=(-4, 4)),
@@ -81,7 +83,7 @@ class Augmenter:
         ]
         if settings.other_machines:
             tones += [
-                iaa.GammaContrast((0.7, 1.4)),
+                iaa.GammaContrast((0.65, 1.5)),
                 iaa.Sometimes(0.35, iaa.Sharpen(alpha=(0.05, 0.4), lightness=1)),
                 iaa.Sometimes(0.4, iaa.AdditiveGaussianNoise(scale=(1, 7))),
             ]
@@ -89,17 +91,40 @@ class Augmenter:
 
     def warp(self, rng: np.random.Generator, shape: tuple[int, ...], centre: np.ndarray) -> Warp:
         """A warp to an image of `shape`, whose middle is near the source's `centre` (x, y)."""
-        height, width = shape[:2]
-        mirrored = self._mirror and bool(rng.integers(2))
-        corners = np.array([[0, 0], [width, 0], [0, height]], np.float32)
-        moved = _seeded(self._affine, rng).augment_keypoints(_keypoints(corners, shape))
-        offsets = (corners - [width / 2, height / 2]) * [-1 if mirrored else 1, 1]
-        affine = cv2.getAffineTransform((centre + offsets).astype(np.float32), moved.to_xy_array())
-        return Warp(affine, self._displacement(rng, height, width), mirrored)
+        return self._warp(rng, self._affine, shape, centre, np.ones(2))
+
+    def whole_warp(
+        self, rng: np.random.Generator, shape: tuple[int, ...], size: np.ndarray, arches: np.ndarray
+    ) -> Warp:
+        """A warp of a radiograph of `size` (x, y) to `shape`, which shows the frame `arches`."""
+        if not self._other_machines:
+            return self._warp(rng, self._affine, shape, size / 2, size / shape[1::-1])
+        low, high = machines.field_of_view(rng, arches) * size
+        return self._warp(rng, self._tilt, shape, (low + high) / 2, (high - low) / shape[1::-1])
 
     def tones(self, rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
         """Changes the brightness, contrast and sharpness of uint8 [height, width] pixels."""
-        return _seeded(self._tones, rng).augment_image(pixels)
+        if not self._other_machines:
+            return _seeded(self._tones, rng).augment_image(pixels)
+        toned = _seeded(self._tones, rng).augment_image(machines.processed(rng, pixels))
+        return machines.coarsened(rng, toned)
+
+    def _warp(
+        self,
+        rng: np.random.Generator,
+        move: iaa.Augmenter,
+        shape: tuple[int, ...],
+        centre: np.ndarray,
+        step: np.ndarray,
+    ) -> Warp:
+        """Before the `move`, a pixel of the target spans `step` (x, y) of the source's."""
+        height, width = shape[:2]
+        mirrored = self._mirror and bool(rng.integers(2))
+        corners = np.array([[0, 0], [width, 0], [0, height]], np.float32)
+        moved = _seeded(move, rng).augment_keypoints(_keypoints(corners, shape))
+        offsets = (corners - [width / 2, height / 2]) * step * [-1 if mirrored else 1, 1]
+        affine = cv2.getAffineTransform((centre + offsets).astype(np.float32), moved.to_xy_array())
+        return Warp(affine, self._displacement(rng, height, width), mirrored)
 
     def _displacement(self, rng: np.random.Generator, height: int, width: int) -> np.ndarray:
         grid = _pixel_grid(height // _GRID_STEP + 1, width // _GRID_STEP + 1)

@@ -11,7 +11,9 @@ import tqdm
 
 from opg import dentition
 from opg.config import Config
+from opg.data import machines
 from opg.data.augmentation import Augmenter, Warp, degrade_map
+from opg.data.dental_work import Scene
 from opg.data.study import MAX_OBJECTS, LabelledObject, Study, read_functional_map
 from opg.dentition import Function
 from opg.radiograph import read_radiograph, scale_pixels
@@ -24,6 +26,8 @@ Segmenter = Callable[[np.ndarray], np.ndarray]
 _MASK_SIDE = 56
 _CENTRES_A_CLASS = 64
 _THUMBNAIL_STEP = 8
+_TREATED_CROPS = 0.2  # the share of the U-Net's crops that show drawn dental work
+_CLOSEST_VIEW = 1.5  # about how much the tightest field of view enlarges a radiograph
 
 
 def _store(path: Path, array: np.ndarray) -> Path:
@@ -44,10 +48,14 @@ class SegmentationExamples:
         self._config = config
         self._augmenter = Augmenter(config.augmentation)
         self._paths: list[Path] = []
+        self._objects: list[list[LabelledObject]] = []
         # For each class that occurs, the studies that show it and some of its pixels there.
         self._centres: dict[int, list[tuple[int, np.ndarray]]] = {}
         for index, study in enumerate(studies):
-            pair = self._scaled_pair(study)
+            pixels = read_radiograph(study.image_path).pixels
+            pair = self._scaled_pair(study, pixels)
+            objects = _scaled_objects(study, pixels, pair[0])
+            self._objects.append(objects if study.numbering_is_sound else [])
             self._paths.append(_store(cache_dir / f"{index}.npy", pair))
             self._note_centres(index, pair[1])
 
@@ -55,6 +63,14 @@ class SegmentationExamples:
         rng = np.random.default_rng([self._config.seed, index])
         study, centre = self._draw_centre(rng)
         pixels, classes = _load(self._paths[study])
+        if self._config.augmentation.dental_work and rng.random() < _TREATED_CROPS:
+            scene = Scene(pixels, classes, self._objects[study])
+            if (treated := scene.treat_run(rng, gap_share=0.1)) is not None:
+                pixels, classes, centre = (
+                    scene.pixels,
+                    scene.classes,
+                    treated + rng.normal(0, 25, 2),
+                )
         crop = self._config.segmentation.crop
         warp = self._augmenter.warp(rng, (crop, crop), centre)
         return {
@@ -63,7 +79,7 @@ class SegmentationExamples:
             "classes": warp.labels(classes),
         }
 
-    def _scaled_pair(self, study: Study) -> np.ndarray:
+    def _scaled_pair(self, study: Study, pixels: np.ndarray) -> np.ndarray:
         assert study.functional_path is not None
         height, width = self._config.segmentation.height, self._config.segmentation.width
         classes = cv2.resize(
@@ -71,7 +87,6 @@ class SegmentationExamples:
             (width, height),
             interpolation=cv2.INTER_NEAREST_EXACT,
         )
-        pixels = read_radiograph(study.image_path).pixels
         return np.stack([scale_pixels(pixels, height, width), classes])
 
     def _note_centres(self, study: int, classes: np.ndarray) -> None:
@@ -98,7 +113,7 @@ class _ScaledStudy:
     study: Study
     image_path: Path
     map_path: Path | None
-    scale: np.ndarray  # [2]: the detector's pixels for one of the original's, in x and y
+    objects: list[LabelledObject]  # in the scaled image's pixels
 
 
 class _WholeStudyExamples:
@@ -134,23 +149,37 @@ class _WholeStudyExamples:
 
     def _scale(self, study: Study, stem: Path, segment: Segmenter) -> _ScaledStudy:
         settings, pixels = self._config.localization, read_radiograph(study.image_path).pixels
-        image = scale_pixels(pixels, settings.height, settings.width)
+        # A close view needs more detail than the detector's size holds; the maps have no more.
+        close = self._config.augmentation.other_machines and not settings.functional_map
+        zoom = _CLOSEST_VIEW if close else 1
+        image = scale_pixels(pixels, round(settings.height * zoom), round(settings.width * zoom))
         map_path = stem.with_suffix(".map.npy") if settings.functional_map else None
         if map_path and not map_path.exists():  # The second stage leaves its maps for the third.
             _store(map_path, segment(pixels))
-        scale = np.divide(image.shape, pixels.shape)[::-1]
-        return _ScaledStudy(study, _store(stem.with_suffix(".npy"), image), map_path, scale)
+        objects = _scaled_objects(study, pixels, image)
+        return _ScaledStudy(study, _store(stem.with_suffix(".npy"), image), map_path, objects)
 
     def _draw(self, index: int, degrade: bool) -> tuple[_ScaledStudy, Warp, Example]:
         scaled = self._scaled[self._study_at(index)]
         rng = np.random.default_rng([self._config.seed, index, 1])
-        pixels = _load(scaled.image_path)
-        warp = self._augmenter.warp(rng, pixels.shape, np.divide(pixels.shape[::-1], 2))
+        pixels, settings = _load(scaled.image_path), self._config.localization
+        size = np.array(pixels.shape[::-1])
+        arches = machines.arches_frame([p / size for o in scaled.objects for p in o.polygons])
+        if self._config.augmentation.dental_work:
+            scene = Scene(pixels, np.full_like(pixels, Function.TOOTH), scaled.objects)
+            scene.treat_mouth(rng)
+            pixels, scaled = scene.pixels, dataclasses.replace(scaled, objects=scene.objects)
+        warp = self._augmenter.whole_warp(rng, (settings.height, settings.width), size, arches)
         example = {"image": self._augmenter.tones(rng, warp.image(pixels))[..., None]}
         if scaled.map_path:
             functional = warp.image(_load(scaled.map_path))
             example["functional"] = degrade_map(rng, functional) if degrade else functional
         return scaled, warp, example
+
+
+def _scaled_objects(study: Study, original: np.ndarray, scaled: np.ndarray) -> list[LabelledObject]:
+    scale = np.divide(scaled.shape, original.shape)[::-1]
+    return [labelled.moved(scale) for labelled in study.objects or ()]
 
 
 @functools.lru_cache(maxsize=4)
@@ -159,23 +188,26 @@ def _shuffled(seed: int, epoch: int, count: int) -> np.ndarray:
 
 
 class DenseExamples(_WholeStudyExamples):
-    """Examples with a box, class and mask an object, padded with -1 as Model Garden expects."""
+    """Examples with a box, class, site and mask an object, padded with -1 as Garden expects."""
 
     def __call__(self, index: int) -> Example:
         scaled, warp, example = self._draw(index, self._config.localization.degrade_maps)
         boxes = np.full((MAX_OBJECTS, 4), -1, np.float32)
         classes = np.full(MAX_OBJECTS, -1, np.int32)
+        sites = np.full(MAX_OBJECTS, -1, np.int32)
         masks = np.zeros((MAX_OBJECTS, _MASK_SIDE, _MASK_SIDE), np.uint8)
         size = example["image"].shape[1::-1]
-        for row, labelled in enumerate(scaled.study.objects or ()):
-            polygons = [warp.points(polygon * scaled.scale) for polygon in labelled.polygons]
+        for row, labelled in enumerate(scaled.objects):
+            polygons = [warp.points(polygon) for polygon in labelled.polygons]
             points = np.concatenate(polygons)
             low, high = np.clip([points.min(axis=0), points.max(axis=0)], 0, size)
             if (high - low).min() >= 2:  # Otherwise it has left the frame.
                 boxes[row] = *low[::-1], *high[::-1]
-                classes[row] = _detection_class(labelled, warp.mirrored)
+                fdi = _number(labelled, warp.mirrored)
+                classes[row] = dentition.detection_class(labelled.kind, fdi)
+                sites[row] = dentition.SITE_INDEX[fdi] if fdi else -1
                 _fill(masks[row], [(polygon - low) / (high - low) for polygon in polygons])
-        return {**example, "boxes": boxes, "classes": classes, "masks": masks}
+        return {**example, "boxes": boxes, "classes": classes, "sites": sites, "masks": masks}
 
 
 class WeakExamples(_WholeStudyExamples):
@@ -205,9 +237,8 @@ class JoinedExamples:
         }
 
 
-def _detection_class(labelled: LabelledObject, mirrored: bool) -> int:
-    fdi = dentition.mirror_site(labelled.fdi) if mirrored and labelled.fdi else labelled.fdi
-    return dentition.detection_class(labelled.kind, fdi)
+def _number(labelled: LabelledObject, mirrored: bool) -> int | None:
+    return dentition.mirror_site(labelled.fdi) if mirrored and labelled.fdi else labelled.fdi
 
 
 def _fill(mask: np.ndarray, polygons: list[np.ndarray]) -> None:

@@ -26,6 +26,11 @@ class LabelledObject:
     def centre(self) -> np.ndarray:
         return outline_centre(np.concatenate(self.polygons))
 
+    def moved(self, scale: np.ndarray, origin: np.ndarray | float = 0) -> "LabelledObject":
+        """In an image that is cut at `origin` and then scaled, both as x, y."""
+        polygons = tuple((points - origin) * scale for points in self.polygons)
+        return dataclasses.replace(self, polygons=polygons)
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Study:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opg import dentition
-from opg.evaluation import bootstrap, detection, findings, segmentation
+from opg.evaluation import bootstrap, confidence, detection, findings, segmentation
 from opg.evaluation.outcomes import Outcome, chart_split
 from opg.inference.model import Model
 
@@ -29,6 +29,11 @@ def evaluate(model: Model, data_dir: Path, split: str) -> Evaluation:
     """Charts one split of a dataset, and measures the charts."""
     outcomes = chart_split(model, data_dir, split)
     values, bands = _measure(outcomes, model.thresholds)
+    reliability = None
+    if model.description.config.charting.probabilities and (labelled := _labelled(outcomes)):
+        weights = bootstrap.study_weights(len(labelled[0]))
+        values |= confidence.calibration_metrics(*labelled, weights)
+        reliability = confidence.reliability(*labelled)
     percent = {name: 100 * values[name] for name in sorted(values)}
     spreads = {name: s for name, each in percent.items() if (s := bootstrap.spread(each))}
     counts = _counts(outcomes)
@@ -39,6 +44,7 @@ def evaluate(model: Model, data_dir: Path, split: str) -> Evaluation:
         "split": split,
         "model": {"name": model.description.name, "id": model.description.id},
         "decoder": model.decoder,
+        "runtime": model.runtime,
         "ap50": None,
         "fa": None,
         "macro_auc": None,
@@ -46,6 +52,7 @@ def evaluate(model: Model, data_dir: Path, split: str) -> Evaluation:
         "thresholds": dict(zip(dentition.FINDINGS, (100 * model.thresholds).round(3), strict=True)),
         "standard_error": {name: _number(s[0]) for name, s in spreads.items()},
         "interval_95": {name: [_number(s[1]), _number(s[2])] for name, s in spreads.items()},
+        "reliability": reliability,
         "counts": counts,
     }
     kept = {name: [_number(v) for v in percent[name]] for name in _PAIRED if name in percent}
@@ -58,16 +65,29 @@ def _measure(
     values: dict[str, np.ndarray] = {}
     bands: dict[str, Any] = {}
     if matches := [each.matches for each in outcomes if each.matches]:
-        values |= detection.detection_metrics(matches, bootstrap.study_weights(len(matches)))
+        weights = bootstrap.study_weights(len(matches))
+        values |= detection.detection_metrics(matches, weights)
+        marks = [(each.matches, each.doubtful) for each in outcomes if each.matches]
+        values |= confidence.doubt_metrics(marks, weights)
     if maps := [each.confusion for each in outcomes if each.confusion is not None]:
         weights = bootstrap.study_weights(len(maps))
         values |= segmentation.segmentation_metrics(np.array(maps), weights)
-    if pairs := [(each.truth, each.scores) for each in outcomes if each.truth is not None]:
-        truth, scores = np.array(pairs).swapaxes(0, 1)
-        weights = bootstrap.study_weights(len(pairs))
+    if labelled := _labelled(outcomes):
+        truth, scores = labelled
+        weights = bootstrap.study_weights(len(truth))
         measured, bands = findings.finding_metrics(truth, scores, scores >= thresholds, weights)
         values |= measured
     return values, bands
+
+
+def _labelled(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, np.ndarray] | None:
+    """The labels and the scores of the studies with findings, each [studies, 32 sites, 6]."""
+    chosen = [each for each in outcomes if each.truth is not None]
+    return (
+        (np.array([o.truth for o in chosen]), np.array([o.scores for o in chosen]))
+        if chosen
+        else None
+    )
 
 
 def _widen_shares(

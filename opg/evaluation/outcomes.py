@@ -16,6 +16,7 @@ from opg.evaluation import matching, segmentation
 from opg.inference import findings
 from opg.inference.model import Model
 from opg.radiograph import read_radiograph
+from opg.reporting.records import chart_record
 
 _log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ class Outcome:
     confusion: np.ndarray | None  # [7, 7]
     truth: np.ndarray | None  # [32 sites, 6 findings]
     scores: np.ndarray  # [32 sites, 6 findings]
+    doubtful: list[int]  # the sites that are marked for review
 
 
 def chart_split(model: Model, data_dir: Path, split: str) -> list[Outcome]:
@@ -73,4 +75,5 @@ def _outcome(study: Study, chart: Chart | None) -> Outcome:
         confusion,
         study.findings if study.numbering_is_sound else None,
         chart.scores if chart else findings.site_table([]),
+        chart_record(study.name, chart)["doubtful"] if chart else [],
     )

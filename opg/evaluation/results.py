@@ -41,6 +41,7 @@ def write_comparison(folder: Path, evaluation: Evaluation) -> None:
         f"# {model} beside the paper",
         scope(evaluation),
         tables.paper_tables({f"{model}, {metrics['decoder']}": metrics}),
+        *tables.confidence_tables(metrics),
         *(f"![{name}]({name})" for name in write_figures(folder, evaluation)),
     ]
     write_whole(folder / "comparison.md", "\n\n".join(page) + "\n")

@@ -55,6 +55,29 @@ def paper_tables(ours: Mapping[str, Metrics]) -> str:
     return "\n\n".join(filter(None, sections))
 
 
+def confidence_tables(metrics: Metrics) -> list[str]:
+    """The marks for review and the calibration, as far as the labels and the scores allow."""
+    sections = []
+    if metrics.get("teeth_marked") is not None:
+        cells = [estimate(metrics, name) for name in ("teeth_marked", "wrong_numbers_marked")]
+        table = markdown_table(["Teeth marked", "Wrong numbers marked"], [cells])
+        sections.append(f"### Marks for review\n\n{table}\n\nPercent, ± the standard error.")
+    if metrics["reliability"]:
+        rows = (
+            ["{} to {}".format(*each["scores"]), str(each["cases"])]
+            + [f"{each[name]:.1f}" for name in ("mean_score", "observed")]
+            for each in metrics["reliability"]
+        )
+        errors = [estimate(metrics, f"calibration_error_{name}") for name in dentition.FINDINGS]
+        sections += [
+            "### Calibration",
+            markdown_table(["Scores", "Cases", "Mean score", "Labelled positive"], rows),
+            "Percent, over all findings. The expected calibration error of each:",
+            markdown_table(list(dentition.FINDING_TITLES.values()), [errors]),
+        ]
+    return sections
+
+
 def _beside(table: published.Table, ours: Mapping[str, Metrics]) -> str | None:
     rows = []
     for name in dict.fromkeys([*table.rows, *ours]):

@@ -1,4 +1,4 @@
-"""Kept detections become a chart's objects, each with its site, outline and fractions."""
+"""The networks' outputs become a chart's objects, each with its site, outline and shares."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -7,10 +7,14 @@ import numpy as np
 
 from opg import dentition
 from opg.chart import ChartObject
+from opg.config import Charting
+from opg.dentition import Function
 from opg.framing import Framing
-from opg.inference import findings, sites
-from opg.inference.candidates import Mask, NetworkOutputs
+from opg.inference import anatomy, decoding, findings, probabilities, sites
+from opg.inference.coherence import Options
 from opg.inference.decoding import Detection
+from opg.inference.model_folder import OperatingPoint
+from opg.inference.outputs import NetworkOutputs
 from opg.outlines import outline_centre
 
 
@@ -19,8 +23,10 @@ class Assembly:
     """A chart before thresholds. Outlines run from 0 to 1 across the radiograph's view."""
 
     objects: tuple[ChartObject, ...]
-    scores: np.ndarray  # [32 sites, 6 findings]
+    candidates: tuple[int, ...]  # the one that each object was
     areas: np.ndarray  # [32 sites, 6 findings]
+    fractions: np.ndarray  # the same, or the mean probabilities if the settings say so
+    evidence: probabilities.Evidence | None  # if the settings ask for probabilities
 
     def objects_in(self, framing: Framing) -> tuple[ChartObject, ...]:
         """The objects in the radiograph's own pixels."""
@@ -29,40 +35,100 @@ class Assembly:
             for found in self.objects
         )
 
+    def rescored(self, point: OperatingPoint) -> "Assembly":
+        """With each tooth's score as the probability that it is right, if there is evidence."""
+        if self.evidence is None:
+            return self
+        scores = probabilities.tooth_scores(
+            self.evidence, point.weights[probabilities.NUMBER], point.cutoff
+        )
+        scores = scores.round(findings.DECIMALS).tolist()
+        objects = (
+            dataclasses.replace(found, score=scores[n][dentition.SITE_INDEX[found.fdi]])
+            if found.kind == "tooth"
+            else found
+            for n, found in zip(self.candidates, self.objects, strict=True)
+        )
+        return dataclasses.replace(self, objects=tuple(objects))
 
-def assemble(
-    outputs: NetworkOutputs,
-    detections: Sequence[Detection],
-    site_places: np.ndarray,
-    soft_fractions: bool,
-) -> Assembly:
-    """Joins the detector's masks with the U-Net's map."""
-    grid = outputs.functional.shape[:2]
-    pasted = [(d, outputs.candidates.mask(d.candidate, d.class_, grid)) for d in detections]
-    masks = {detection: mask for detection, mask in pasted if mask.pixels.any()}
-    objects = _name(masks, grid, site_places)
-    inside = {found: masks[d].select(outputs.functional) for d, found in objects.items()}
-    areas = findings.site_table((found, findings.area_fractions(s)) for found, s in inside.items())
-    soft = findings.site_table((found, s.mean(axis=0)) for found, s in inside.items())
-    ordered = sorted(objects.values(), key=lambda found: (found.fdi, -found.score))
-    return Assembly(tuple(ordered), soft if soft_fractions else areas, areas)
+    def scores(self, point: OperatingPoint) -> np.ndarray:
+        """[32 sites, 6 findings]."""
+        if self.evidence is None:
+            return self.fractions
+        return probabilities.site_scores(self.evidence, point.weights).round(findings.DECIMALS)
 
 
-def _name(
-    masks: dict[Detection, Mask], grid: tuple[int, ...], site_places: np.ndarray
-) -> dict[Detection, ChartObject]:
-    outlines = {detection: mask.outline() / grid[::-1] for detection, mask in masks.items()}
-    likeliest_first = sorted(masks, key=lambda detection: -detection.score)
-    implants = [d for d in likeliest_first if d.class_ == dentition.IMPLANT_CLASS][:32]
-    numbers = {
-        d: dentition.SITES[d.class_ - 1]
-        for d in reversed(likeliest_first)
-        if d.class_ != dentition.IMPLANT_CLASS
-    }
-    teeth = {fdi: outline_centre(outlines[d]) for d, fdi in numbers.items()}
-    places = np.reshape([outline_centre(outlines[d]) for d in implants], (-1, 2))
-    numbers.update(zip(implants, sites.implant_sites(site_places, teeth, places), strict=True))
-    return {
-        d: ChartObject("implant" if d in implants else "tooth", fdi, round(d.score, 6), outlines[d])
-        for d, fdi in numbers.items()
-    }
+class Assembler:
+    """Decodes one radiograph's outputs, at any operating point whose cutoff is `least` or more."""
+
+    def __init__(
+        self, outputs: NetworkOutputs, settings: Charting, site_places: np.ndarray, least: float
+    ) -> None:
+        self._outputs, self._settings, self._site_places = outputs, settings, site_places
+        least = min(least, anatomy.LEAST_PROBABILITY) if settings.anatomy else least
+        self._options = decoding.tooth_options(outputs.candidates, least)
+        self._implants = decoding.decode_implants(outputs.candidates)
+
+    def decode(self, point: OperatingPoint) -> tuple[tuple[Detection, ...], bool]:
+        """The teeth and implants, and whether the decoder's search was complete."""
+        weighed = self._weighed(point.cutoff) if self._settings.anatomy else None
+        teeth, optimal = decoding.decode_teeth(self._options, point, weighed)
+        return (*teeth, *self._implants), optimal
+
+    def assemble(self, detections: Sequence[Detection]) -> Assembly:
+        """Joins the detector's masks with the U-Net's map."""
+        regions = {d: self._outputs.region(d.candidate, d.class_) for d in detections}
+        kept = {detection: region for detection, region in regions.items() if region}
+        objects = self._name(
+            {d: self._outputs.to_places(r.mask.outline()) for d, r in kept.items()}
+        )
+        areas = findings.site_table((found, kept[d].shares.area) for d, found in objects.items())
+        means = findings.site_table((found, kept[d].shares.mean) for d, found in objects.items())
+        ordered = sorted(objects, key=lambda d: (objects[d].fdi, -d.score))
+        return Assembly(
+            tuple(objects[d] for d in ordered),
+            tuple(d.candidate for d in ordered),
+            areas,
+            means if self._settings.soft_fractions else areas,
+            self._evidence(objects) if self._settings.probabilities else None,
+        )
+
+    def _weighed(self, cutoff: float) -> Options:
+        candidates, chosen = self._outputs.candidates, self._options.objects
+        presence = candidates.probabilities[chosen, dentition.TOOTH_CLASSES].sum(axis=1)
+        _, left, _, right = self._outputs.window
+        x = left + candidates.boxes[chosen, 1::2].mean(axis=1) * (right - left)
+        means = self._outputs.shares[chosen, :, 0]
+        impacted = means[:, Function.IMPACTION] > means[:, Function.TOOTH]
+        return anatomy.weigh(self._options, presence, x, impacted, self._site_places, cutoff)
+
+    def _name(self, outlines: dict[Detection, np.ndarray]) -> dict[Detection, ChartObject]:
+        likeliest_first = sorted(outlines, key=lambda detection: -detection.score)
+        implants = [d for d in likeliest_first if d.class_ == dentition.IMPLANT_CLASS][:32]
+        numbers = {
+            d: dentition.SITES[d.class_ - 1]
+            for d in reversed(likeliest_first)
+            if d.class_ != dentition.IMPLANT_CLASS
+        }
+        teeth = {fdi: outline_centre(outlines[d]) for d, fdi in numbers.items()}
+        if (learnt := self._outputs.candidates.sites) is not None:
+            costs = -2 * np.log(learnt[[d.candidate for d in implants]])
+        else:
+            places = np.reshape([outline_centre(outlines[d]) for d in implants], (-1, 2))
+            costs = sites.distance_costs(self._site_places, teeth, places)
+        numbers.update(zip(implants, sites.implant_sites(costs, list(teeth)), strict=True))
+        return {
+            d: ChartObject(
+                "implant" if d in implants else "tooth", fdi, round(d.score, 6), outlines[d]
+            )
+            for d, fdi in numbers.items()
+        }
+
+    def _evidence(self, objects: dict[Detection, ChartObject]) -> probabilities.Evidence:
+        candidates = self._outputs.candidates
+        as_implants = candidates.probabilities[:, dentition.IMPLANT_CLASS, None] * candidates.sites
+        likely = np.stack([candidates.probabilities[:, dentition.TOOTH_CLASSES], as_implants], 1)
+        charted = np.zeros(likely.shape)
+        for d, found in objects.items():
+            charted[d.candidate, int(found.kind == "implant"), dentition.SITE_INDEX[found.fdi]] = 1
+        return probabilities.Evidence(likely, charted, self._outputs.shares)

@@ -1,7 +1,7 @@
-"""What the networks say of one radiograph, and the geometry of their masks."""
+"""The detector's candidates, and the geometry of their masks."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -20,9 +20,15 @@ class Candidates:
     probabilities: np.ndarray  # [N, 34]: the paper's p_n
     boxes: np.ndarray  # [N, 4]: top, left, bottom, right, from 0 to 1
     masks: np.ndarray  # [N, side, side, 34 or 1]: probabilities within the box, by class or for all
+    sites: np.ndarray | None = None  # [N, 32]: the numbering head's probabilities, if there is one
+
+    @property
+    def likeliest_classes(self) -> np.ndarray:
+        """[N], of those other than the background."""
+        return self.probabilities[:, 1:].argmax(axis=1) + 1
 
     def mask(self, candidate: int, class_: int, grid: Sequence[int]) -> "Mask":
-        """The paper's (M_n)_c on a grid of `grid` (height, width) over the whole radiograph."""
+        """The paper's (M_n)_c on a grid of `grid` (height, width) over all that the boxes span."""
         soft = self.masks[candidate, :, :, min(class_, self.masks.shape[-1] - 1)]
         low, high = self.boxes[candidate].reshape(2, 2) * grid
         origin = np.floor(low).astype(int)
@@ -78,15 +84,3 @@ class Mask:
     def outline(self) -> np.ndarray:
         """Of the largest piece, in the grid's pixels."""
         return mask_outlines(self.pixels)[0] + (self.left, self.top)
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class NetworkOutputs:
-    """Both networks' answers for one radiograph."""
-
-    candidates: Candidates
-    functional: np.ndarray  # float [height, width, 7]: the paper's S, at the U-Net's size
-
-
-# Grey uint8 [height, width] pixels to what the networks say of them.
-Networks = Callable[[np.ndarray], NetworkOutputs]

@@ -6,7 +6,10 @@ The paper's pairs (n, c) of an object and a number are listed along one axis of 
 import dataclasses
 
 import numpy as np
-from ortools.sat.python import cp_model
+
+# CP-SAT is given its model as a message, since `cp_model` takes half a second to import pandas.
+from ortools.sat import cp_model_pb2, sat_parameters_pb2
+from ortools.sat.python import swig_helper
 
 # In CP-SAT's deterministic seconds, so that a busy or slow machine gives the same chart.
 TIME_LIMIT = 2.0
@@ -34,31 +37,37 @@ def decode_coherence(
     """The `e` that maximises Eq. 1 less `cost` an assignment, and whether that is proven."""
     gain = options.p - cost
     rivals = _rivals(options, gain)
-    model = cp_model.CpModel()
-    e = {a: model.new_bool_var("") for a in np.flatnonzero(gain > 0)}
-    for clique in _cliques(rivals, list(e)):
-        model.add_at_most_one(e[a] for a in clique)
-    terms, weights = list(e.values()), [gain[a] for a in e]
-    for a, b in np.argwhere(np.triu(options.q * np.outer(gain > 0, gain > 0) * ~rivals)):
-        both = model.new_bool_var("")
-        model.add_bool_or([~e[a], ~e[b], both])
-        terms.append(both)
-        weights.append(-2 * options.q[a, b])
-    whole = [round(weight * _RESOLUTION) for weight in weights]
-    model.maximize(cp_model.LinearExpr.weighted_sum(terms, whole))
-
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = 1  # More would race, and break ties differently each time.
-    solver.parameters.linearization_level = 2
-    solver.parameters.max_deterministic_time = time_limit
-    status = solver.solve(model)
+    parameters = sat_parameters_pb2.SatParameters(
+        num_workers=1,  # More would race, and break ties differently each time.
+        linearization_level=2,
+        max_deterministic_time=time_limit,
+    )
+    solver = swig_helper.SolveWrapper()
+    solver.set_parameters(parameters)
+    response = solver.solve(_model(gain, options.q, rivals))
     found = np.zeros(len(gain), bool)
-    if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
-        found[list(e)] = [solver.boolean_value(chosen) for chosen in e.values()]
-    if status == cp_model.OPTIMAL:
+    if response.solution:
+        found[:] = response.solution[: len(gain)]
+    if response.status == cp_model_pb2.OPTIMAL:
         return found, True
     greedy = _greedy(gain, options.q, rivals)
     return max(found, greedy, key=lambda e: float(coherence_reward(gain, e, options.q))), False
+
+
+def _model(gain: np.ndarray, q: np.ndarray, rivals: np.ndarray) -> cp_model_pb2.CpModelProto:
+    """Its variables are `e`, then one for each overlapping pair, that is 1 if both are kept."""
+    model, useful = cp_model_pb2.CpModelProto(), gain > 0
+    pairs = np.argwhere(np.triu(q * np.outer(useful, useful) * ~rivals))
+    for may_be_chosen in [*useful, *[True] * len(pairs)]:
+        model.variables.add(domain=[0, int(may_be_chosen)])
+    for clique in _cliques(rivals, np.flatnonzero(useful).tolist()):
+        model.constraints.add().at_most_one.literals.extend(clique)
+    for both, (a, b) in enumerate(pairs.tolist(), len(gain)):
+        model.constraints.add().bool_or.literals.extend([~a, ~b, both])  # ~a is "not a".
+    losses = np.r_[-gain, 2 * q[pairs[:, 0], pairs[:, 1]]]  # CP-SAT minimises.
+    model.objective.vars.extend(range(len(losses)))
+    model.objective.coeffs.extend(np.rint(losses * _RESOLUTION).astype(int).tolist())
+    return model
 
 
 def _rivals(options: Options, gain: np.ndarray) -> np.ndarray:

@@ -29,11 +29,13 @@ def tooth_options(candidates: Candidates, cutoff: float) -> Options:
     return _options(candidates, np.arange(34)[dentition.TOOTH_CLASSES], cutoff)
 
 
-def decode_teeth(options: Options, point: OperatingPoint) -> tuple[list[Detection], bool]:
-    """The teeth, and whether the decoder's search was complete."""
+def decode_teeth(
+    options: Options, point: OperatingPoint, weighed: Options | None = None
+) -> tuple[list[Detection], bool]:
+    """The teeth, and whether the search was complete. Coherence goes by `weighed`, if given."""
     if point.nms_iou is not None:
         return _kept(options, _suppress(options, point.cutoff, point.nms_iou)), True
-    e, optimal = decode_coherence(options, point.cutoff)
+    e, optimal = decode_coherence(*((weighed, 0) if weighed else (options, point.cutoff)))
     return _kept(options, e), optimal
 
 

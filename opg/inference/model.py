@@ -2,20 +2,19 @@
 
 import functools
 import os
-import shutil
 from pathlib import Path
 
 import numpy as np
 
 from opg import dentition
 from opg.chart import Chart, Provenance
-from opg.config import DECODERS
+from opg.config import DECODERS, RUNTIMES
 from opg.errors import RefusalError, UsageError
 from opg.files import new_folder
-from opg.inference import decoding, model_folder, runtime
-from opg.inference.assembly import assemble
-from opg.inference.candidates import Networks
+from opg.inference import model_folder, runtimes
+from opg.inference.assembly import Assembler
 from opg.inference.screen import Screen
+from opg.inference.survey import Networks, survey
 from opg.radiograph import Radiograph, radiograph_from_array, read_radiograph
 
 
@@ -25,24 +24,43 @@ class Model:
     Args:
         folder: A run's folder or an export. The default is the bundled model.
         decoder: "coherence" or "nms". The default is the model's own.
+        runtime: "litert", or "tensorflow", which is the reference and can use a GPU.
+        threads: How many LiteRT may use. The default is the cores, up to four.
     """
 
-    def __init__(self, folder: str | Path | None = None, decoder: str | None = None) -> None:
+    def __init__(
+        self,
+        folder: str | Path | None = None,
+        decoder: str | None = None,
+        runtime: str | None = None,
+        threads: int | None = None,
+    ) -> None:
         self.folder = model_folder.find_model(folder)
         self.description = model_folder.read_description(self.folder)
-        self.decoder = decoder or self.description.config.charting.decoder
-        if self.decoder not in DECODERS:
-            raise UsageError(f"the decoder must be one of {', '.join(DECODERS)}, not {decoder!r}")
+        self.decoder = _chosen(
+            "decoder", decoder, self.description.config.charting.decoder, DECODERS
+        )
+        usual = runtimes.default_runtime(self.folder)
+        self.runtime = _chosen("runtime", runtime, usual, RUNTIMES)
+        self.threads = threads or runtimes.usable_cores()
         self._point = self.description.calibration.operating_points[self.decoder]
         self.thresholds = np.array([self._point.thresholds[name] for name in dentition.FINDINGS])
 
+    def with_threads(self, threads: int) -> "Model":
+        """This model, or one like it that uses so many threads."""
+        if threads == self.threads:
+            return self
+        return Model(self.folder, self.decoder, self.runtime, threads)
+
     @functools.cached_property
     def _networks(self) -> Networks:
-        return runtime.load_networks(self.folder, self.description.config)
+        return runtimes.load_networks(
+            self.folder, self.description.config, self.runtime, self.threads
+        )
 
     @functools.cached_property
     def _screen(self) -> Screen:
-        return Screen()
+        return Screen(self.threads)
 
     def chart(
         self,
@@ -75,24 +93,20 @@ class Model:
         return self._chart(radiograph, objection)
 
     def _chart(self, radiograph: Radiograph, objection: str | None) -> Chart:
-        outputs = self._networks(radiograph.view)
-        options = decoding.tooth_options(outputs.candidates, self._point.cutoff)
-        teeth, optimal = decoding.decode_teeth(options, self._point)
-        assembly = assemble(
-            outputs,
-            teeth + decoding.decode_implants(outputs.candidates),
-            np.array(self.description.calibration.site_places),
-            self.description.config.charting.soft_fractions,
-        )
+        config, places = self.description.config, np.array(self.description.calibration.site_places)
+        outputs = survey(self._networks, config, places, radiograph.view)
+        assembler = Assembler(outputs, config.charting, places, self._point.cutoff)
+        detections, optimal = assembler.decode(self._point)
+        assembly = assembler.assemble(detections).rescored(self._point)
         height, width = radiograph.pixels.shape
         return Chart(
             width,
             height,
             assembly.objects_in(radiograph.framing),
-            assembly.scores,
+            assembly.scores(self._point),
             assembly.areas,
             self.thresholds,
-            outputs.functional.argmax(axis=-1).astype(np.uint8),
+            outputs.functional_map(),
             radiograph.framing,
             radiograph.sides_from,
             objection,
@@ -100,12 +114,19 @@ class Model:
         )
 
     def export(self, export_dir: str | Path) -> None:
-        """Writes a SavedModel of both networks, with `model.json`, to a new or empty folder."""
+        """Writes the model, with a SavedModel of both networks, to a new or empty folder."""
         with new_folder(Path(export_dir)) as folder:
-            from opg.modeling import serving
+            from opg.modeling import conversion, networks, serving
 
-            if serving.is_saved_model(self.folder):
-                shutil.copytree(self.folder, folder, dirs_exist_ok=True)
-            else:
-                serving.save_saved_model(self.folder, self.description.config, folder)
-                model_folder.write_description(folder, self.description)
+            config = self.description.config
+            unet, detector = networks.restore_networks(config, self.folder)
+            serving.save_saved_model(unet, detector, config, folder)
+            model_folder.copy_model(self.folder, folder)
+            if not (converted := folder / model_folder.CONVERTED_DIR).exists():
+                conversion.convert_networks(unet, detector, config, converted)
+
+
+def _chosen(name: str, given: str | None, default: str, choices: tuple[str, ...]) -> str:
+    if given not in (None, *choices):
+        raise UsageError(f"the {name} must be one of {', '.join(choices)}, not {given!r}")
+    return given or default

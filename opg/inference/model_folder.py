@@ -1,4 +1,4 @@
-"""A trained model on disk: `model.json` beside two weight files, or beside a SavedModel."""
+"""A trained model on disk: `model.json` beside two weight files and their conversions."""
 
 import dataclasses
 import functools
@@ -8,11 +8,12 @@ from pathlib import Path
 
 from opg.config import Config
 from opg.errors import OpgError
-from opg.files import read_versioned, write_json
+from opg.files import read_versioned, write_json, write_whole
 
 BUNDLED_DIR = Path(__file__).parents[1] / "weights"
 DESCRIPTION_FILE = "model.json"
-FORMAT_VERSION = 1
+CONVERTED_DIR = "litert"
+FORMAT_VERSION = 2  # Version 1 has no converted networks, and none of the later settings.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,9 +21,12 @@ class OperatingPoint:
     """What was chosen on `val` for one decoder."""
 
     # A tooth's probability must exceed this: the cost of an assignment, or NMS's score threshold.
+    # With anatomy it is the probability of being a tooth at all.
     cutoff: float
     nms_iou: float | None
     thresholds: dict[str, float]  # by finding
+    # By finding, those of `inference.probabilities`, if the scores are probabilities.
+    weights: dict[str, list[float]] = dataclasses.field(default_factory=dict)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,6 +57,13 @@ class ModelDescription:
 def find_model(model: str | Path | None) -> Path:
     """The folder that a `--model` or `--init_from` names."""
     return BUNDLED_DIR if model in (None, "bundled") else Path(str(model))
+
+
+def copy_model(folder: Path, target_dir: Path) -> None:
+    """Copies all that `--model` needs, and none of a run's checkpoints."""
+    for path in (*folder.glob("*.safetensors"), *folder.glob(f"{CONVERTED_DIR}/*.tflite")):
+        write_whole(target_dir / path.relative_to(folder), path.read_bytes())
+    write_description(target_dir, read_description(folder))
 
 
 def write_description(folder: Path, description: ModelDescription) -> None:

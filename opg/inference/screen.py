@@ -7,6 +7,7 @@ import enum
 
 import numpy as np
 
+from opg.inference.litert import Part
 from opg.inference.model_folder import BUNDLED_DIR
 from opg.radiograph import scale_pixels
 
@@ -41,16 +42,15 @@ _CAUSES = {
 class Screen:
     """Judges the view of a radiograph."""
 
-    def __init__(self) -> None:
-        from ai_edge_litert.interpreter import Interpreter
-
-        self._run = Interpreter(model_content=SCREEN_FILE.read_bytes()).get_signature_runner()
+    def __init__(self, threads: int = 1) -> None:
+        self._network = Part(SCREEN_FILE, threads)
 
     def probabilities(self, view: np.ndarray) -> np.ndarray:
         """One for each `Kind`."""
-        image = scale_pixels(view, HEIGHT, WIDTH)[None, :, :, None].astype(np.float32)
-        (probabilities,) = self._run(image=image).values()
-        return probabilities[0]
+        (probabilities,) = self._network(
+            image=scale_pixels(view, HEIGHT, WIDTH)[..., None]
+        ).values()
+        return probabilities
 
     def objection(self, view: np.ndarray) -> str | None:
         """Why the view should not be charted, if it should not."""

@@ -3,18 +3,17 @@
 Places are x, y from 0 to 1 across the radiograph.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-import scipy.optimize
 
 from opg import dentition
 
 _SITE_WIDTH = 0.03  # about a premolar's
 _JAW_HEIGHT = 0.08  # how far an implant's centre may well lie above or below its tooth's
-# In squared site widths: an implant shares a tooth's site only if no free one is within three.
+# Costs are squared site widths, or -2 log p. An implant shares a tooth's site only if no free
+# one is within three widths.
 _OCCUPIED_COST = 9
-_UPPER = np.isin(dentition.SITES, dentition.UPPER_ARCH)
 
 
 def expected_places(mean_places: np.ndarray, teeth: Mapping[int, np.ndarray]) -> np.ndarray:
@@ -25,23 +24,32 @@ def expected_places(mean_places: np.ndarray, teeth: Mapping[int, np.ndarray]) ->
     """
     centred = mean_places - mean_places.mean(axis=0)
     apart = np.subtract.outer(centred[:, 0], centred[:, 0])
-    nearby = np.exp(-((apart / (3 * _SITE_WIDTH)) ** 2) / 2) * np.equal.outer(_UPPER, _UPPER)
+    nearby = np.exp(-((apart / (3 * _SITE_WIDTH)) ** 2) / 2) * dentition.IN_ONE_ARCH
     covariance = 4 + 50 * centred @ centred.T + nearby
     seen = [dentition.SITE_INDEX[fdi] for fdi in teeth]
     moved = np.reshape(list(teeth.values()), (-1, 2)) - mean_places[seen]
     noise = 0.3 * np.eye(len(seen))
-    return mean_places + covariance[:, seen] @ np.linalg.solve(
-        covariance[np.ix_(seen, seen)] + noise, moved
-    )
+    # `solve` would leave BLAS's threads spinning on the networks' cores.
+    weights = np.linalg.pinv(covariance[np.ix_(seen, seen)] + noise) @ moved
+    return mean_places + covariance[:, seen] @ weights
 
 
-def implant_sites(
+def distance_costs(
     mean_places: np.ndarray, teeth: Mapping[int, np.ndarray], implants: np.ndarray
-) -> list[int]:
-    """A different FDI number for each of at most 32 `implants` [n, 2]."""
+) -> np.ndarray:
+    """[n, 32]: how far `implants` [n, 2] are from each site, for a model with no numbering head."""
     offsets = implants[:, None] - expected_places(mean_places, teeth)
-    costs = np.sum((offsets / (_SITE_WIDTH, _JAW_HEIGHT)) ** 2, axis=-1)
+    return np.sum((offsets / (_SITE_WIDTH, _JAW_HEIGHT)) ** 2, axis=-1)
+
+
+def implant_sites(costs: np.ndarray, occupied: Sequence[int]) -> list[int]:
+    """A different FDI number for each of at most 32 implants, whose `costs` are [n, 32]."""
     # However crowded its own jaw, an implant is never moved to the other.
-    costs += 1000 * (_UPPER[costs.argmin(axis=1), None] != _UPPER)
-    costs[:, [dentition.SITE_INDEX[fdi] for fdi in teeth]] += _OCCUPIED_COST
-    return [dentition.SITES[site] for site in scipy.optimize.linear_sum_assignment(costs)[1]]
+    costs = costs + 1000 * ~dentition.IN_ONE_ARCH[costs.argmin(axis=1)]
+    costs += _OCCUPIED_COST * np.isin(dentition.SITES, occupied)
+    chosen = costs.argmin(axis=1)
+    if len(set(chosen)) < len(chosen):
+        import scipy.optimize  # takes as long as charting several radiographs
+
+        chosen = scipy.optimize.linear_sum_assignment(costs)[1]
+    return [dentition.SITES[site] for site in chosen]

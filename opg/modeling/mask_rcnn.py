@@ -11,6 +11,9 @@ from official.vision.ops import anchor, box_ops
 from opg import dentition
 from opg.config import Localization
 from opg.modeling import inputs, resnet
+from opg.modeling.numbering import NumberingHead
+
+Levels = dict[str, tf.Tensor]  # by the log of their stride
 
 _BOX_CODING = [10.0, 10.0, 5.0, 5.0]  # the weights with which Garden encodes the head's targets
 
@@ -91,6 +94,10 @@ def build_mask_rcnn(settings: Localization, imagenet: bool = False) -> tf_keras.
 
     model.detection_head[0](pooled(config.roi_aligner.crop_size))
     model.mask_head([pooled(config.mask_roi_aligner.crop_size), tf.zeros([1, 1])])
+    if settings.numbering_layers:
+        model.numbering_head = NumberingHead(settings.numbering_layers)
+        one = tf.ones([1, 1])
+        model.numbering_head(pooled(config.roi_aligner.crop_size), tf.ones([1, 1, 4]), one, one)
     return model
 
 
@@ -112,30 +119,49 @@ def anchor_boxes(settings: Localization) -> dict[str, tf.Tensor]:
     ).multilevel_boxes
 
 
+def extract(model: tf_keras.Model, joined: tf.Tensor) -> tuple[Levels, Levels, Levels]:
+    """The feature pyramid of one image [1, height, width, channels], and the RPN's two outputs."""
+    features = model.decoder(model.backbone(joined, training=False), training=False)
+    scores, offsets = model.rpn_head(features, training=False)
+    return features, scores, offsets
+
+
+def propose(
+    model: tf_keras.Model, settings: Localization, joined: tf.Tensor
+) -> tuple[Levels, tf.Tensor, tf.Tensor]:
+    """The pyramid, then every candidate's class logits [1, N, 34] and box [1, N, 4] in pixels."""
+    size = tf.constant([[settings.height, settings.width]], tf.float32)
+    features, scores, offsets = extract(model, joined)
+    anchors = {level: boxes[None] for level, boxes in anchor_boxes(settings).items()}
+    proposals, _ = model.roi_generator(offsets, scores, anchors, size, False)
+    return features, *classify(model, settings, model.roi_aligner(features, proposals), proposals)
+
+
+def classify(
+    model: tf_keras.Model, settings: Localization, pooled: tf.Tensor, proposals: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The class logits and refined boxes of proposals, from the features within them."""
+    logits, refinements = model.detection_head[0](pooled, training=False)
+    boxes = box_ops.decode_boxes(to_float32(refinements), proposals, weights=_BOX_CODING)
+    return to_float32(logits), box_ops.clip_boxes(boxes, [settings.height, settings.width])
+
+
+def outline(model: tf_keras.Model, settings: Localization, pooled: tf.Tensor) -> tf.Tensor:
+    """Probabilities within N boxes: [1, N, 28, 28, 34], or [1, N, 28, 28, 1] for all classes."""
+    every_class = tf.tile(
+        tf.range(dentition.NUM_DETECTION_CLASSES)[None, None], [1, pooled.shape[1], 1]
+    )
+    masks = model.mask_head([pooled, every_class], training=False)
+    return tf.sigmoid(to_float32(masks if settings.class_masks else masks[..., None]))
+
+
 def detect(
     model: tf_keras.Model, settings: Localization, joined: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Every candidate in one image [1, height, width, channels], with nothing suppressed.
+    """Every candidate's logits, box from 0 to 1 and masks, with nothing suppressed.
 
     Garden's detection generator keeps one class and one mask an object, so this calls the heads.
-
-    Returns:
-        Class logits [1, N, 34]; boxes [1, N, 4] as top, left, bottom, right from 0 to 1; and mask
-        probabilities within the boxes [1, N, 28, 28, 34], or [1, N, 28, 28, 1] for all classes.
     """
-    size = tf.constant([[settings.height, settings.width]], tf.float32)
-    features = model.decoder(model.backbone(joined, training=False), training=False)
-    scores, offsets = model.rpn_head(features, training=False)
-    anchors = {level: boxes[None] for level, boxes in anchor_boxes(settings).items()}
-    proposals, _ = model.roi_generator(offsets, scores, anchors, size, False)
-    logits, refinements = model.detection_head[0](
-        model.roi_aligner(features, proposals), training=False
-    )
-    boxes = box_ops.decode_boxes(to_float32(refinements), proposals, weights=_BOX_CODING)
-    boxes = box_ops.clip_boxes(boxes, size[:, None])
-    every_class = tf.tile(
-        tf.range(dentition.NUM_DETECTION_CLASSES)[None, None], [1, boxes.shape[1], 1]
-    )
-    masks = model.mask_head([model.mask_roi_aligner(features, boxes), every_class], training=False)
-    masks = tf.sigmoid(to_float32(masks if settings.class_masks else masks[..., None]))
-    return to_float32(logits), boxes / tf.tile(size, [1, 2]), masks
+    features, logits, boxes = propose(model, settings, joined)
+    masks = outline(model, settings, model.mask_roi_aligner(features, boxes))
+    return logits, boxes / ([settings.height, settings.width] * 2), masks

@@ -33,6 +33,13 @@ def load_networks(unet: tf_keras.Model, detector: tf_keras.Model, folder: Path) 
         load_weights(network, folder / name)
 
 
+def restore_networks(config: Config, folder: Path) -> tuple[tf_keras.Model, tf_keras.Model]:
+    """The U-Net and the detector of a model's folder, in float32."""
+    unet, detector = build_networks(config, "float32")
+    load_networks(unet, detector, folder)
+    return unet, detector
+
+
 def _scaled(image: tf.Tensor, height: int, width: int) -> tf.Tensor:
     return tf.image.resize(image, (height, width), method="bicubic", antialias=True)
 

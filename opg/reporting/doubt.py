@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-_SURE_OBJECT = 0.7
-_NEAR_THRESHOLD = 1.2  # A score within this factor of its threshold could have gone either way.
+_SURE_OBJECT = 0.93  # With the rule below, this marks about 15% of the teeth of `val`.
+_SURE_GAP = 0.8
+_NEAR_THRESHOLD = 1.2  # A score whose odds are within this factor could have gone either way.
 
 
 def doubtful_sites(record: Mapping[str, Any]) -> list[int]:
@@ -13,9 +14,13 @@ def doubtful_sites(record: Mapping[str, Any]) -> list[int]:
     near = {
         each["fdi"]
         for each in record["findings"]
-        if each["finding"] != "missing"
-        and 1 / _NEAR_THRESHOLD
-        < each["score"] / record["thresholds"][each["finding"]]
-        < _NEAR_THRESHOLD
+        if _is_near(each["score"], record["thresholds"][each["finding"]], each["finding"])
     }
     return sorted(unsure | near)
+
+
+def _is_near(score: float, threshold: float, finding: str) -> bool:
+    if finding == "missing" and score >= threshold:
+        return score < _SURE_GAP  # An empty site has no object to be unsure of.
+    ours, even = score * (1 - threshold), threshold * (1 - score)
+    return even / _NEAR_THRESHOLD < ours < even * _NEAR_THRESHOLD

@@ -5,6 +5,7 @@ from typing import Any
 
 from opg import dentition
 from opg.chart import Chart
+from opg.reporting.doubt import doubtful_sites
 
 FORMAT_VERSION = 1
 FINDINGS_HEADER = ("study", "fdi", "finding", "score", "positive", "area")
@@ -13,7 +14,7 @@ FINDINGS_HEADER = ("study", "fdi", "finding", "score", "positive", "area")
 def chart_record(study: str, chart: Chart) -> dict[str, Any]:
     """The content of `<study>.json`."""
     made = chart.provenance
-    return {
+    record = {
         "format_version": FORMAT_VERSION,
         "study": study,
         "model": {"name": made.model_name, "id": made.model_id},
@@ -26,6 +27,7 @@ def chart_record(study: str, chart: Chart) -> dict[str, Any]:
         "findings": [vars(finding) for finding in chart.findings()],
         "objects": [vars(found) | {"outline": found.outline.tolist()} for found in chart.objects],
     }
+    return record | {"doubtful": doubtful_sites(record)}
 
 
 def findings_rows(record: Mapping[str, Any]) -> Iterator[list[object]]:

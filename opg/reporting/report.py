@@ -10,7 +10,6 @@ import numpy as np
 from opg import dentition
 from opg.data import reviews
 from opg.outlines import mask_outlines, outline_centre
-from opg.reporting.doubt import doubtful_sites
 from opg.reporting.pages import TEMPLATES
 from opg.reporting.picture import FUNCTION_COLOURS, OUTLINE_COLOURS, Picture
 
@@ -52,7 +51,7 @@ def render_report(record: Mapping[str, Any], picture: Picture, pixel_digest: str
             "findings": record["findings"],
             "thresholds": record["thresholds"],
             "objects": [{k: v for k, v in each.items() if k != "path"} for each in objects],
-            "doubtful": doubtful_sites(record),
+            "doubtful": record["doubtful"],
             "names": {fdi: dentition.notations(fdi) for fdi in dentition.SITES},
         },
     )

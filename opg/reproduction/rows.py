@@ -57,7 +57,7 @@ class AblationStudy:
             launch = dataclasses.replace(launch, share_from=full)
         config, model_dir = self.config.override(row.settings()), self.model_dir(row)
         train(model_dir.name, config, self.data_dirs[0], model_dir, launch)
-        model = Model(model_dir)
+        model = Model(model_dir, runtime="tensorflow")  # The paper's networks were not quantised.
         for data_dir in self.data_dirs:
             folder = self.results_dir(row, data_dir)
             if _measured_model(folder) != model.description.id:

@@ -1,5 +1,6 @@
 """Altered copies of real studies, of each kind that the screen tells apart."""
 
+import functools
 from collections.abc import Sequence
 
 import cv2
@@ -7,16 +8,18 @@ import numpy as np
 
 from opg import dentition
 from opg.config import Augmentation
+from opg.data import machines, numbering
 from opg.data.augmentation import Augmenter
+from opg.data.dental_work import Scene
 from opg.data.examples import Example
-from opg.data.study import Study
+from opg.data.study import LabelledObject, Study
 from opg.inference.screen import HEIGHT, WIDTH, Kind
 from opg.radiograph import read_radiograph, scale_pixels
 from opg.screening.impostors import impostor, write_text
 
 _SEED = 0
-_SHARES = (0.46, 0.18, 0.07, 0.06, 0.13, 0.1)  # of each `Kind`
-_USUAL_ARCHES = np.array([[0.27, 0.33], [0.73, 0.72]])  # stands in for teeth that are missing
+_SHARES = (0.48, 0.16, 0.07, 0.06, 0.13, 0.1)  # of each `Kind`
+_LEAST_ARCHES = np.array([[0.27, 0.33], [0.73, 0.72]])  # A frame may end at a shortened arch.
 _JAW_MARGIN = np.array([[-0.12, -0.25], [0.12, 0.14]])
 _WORK = np.array([768, 384])
 
@@ -25,7 +28,10 @@ class AlteredCopies:
     """Examples for the screen. Each is a function of its index."""
 
     def __init__(self, studies: Sequence[Study]) -> None:
-        self._children = [study for study in studies if "mixed" in study.flags]
+        # A primary tooth over its successor shows as a repeated number. A flagged study without
+        # one is of a youth or an adult, and would teach the screen to refuse those.
+        flagged = (study for study in studies if "mixed" in study.flags)
+        self._children = [s for s in flagged if numbering.repeated_numbers(s.objects or ())]
         adults = [study for study in studies if study.objects and study.numbering_is_sound]
         # An adolescent's unerupted wisdom teeth are the nearest thing to a mixed dentition.
         self._adults = adults + 3 * [study for study in adults if _impacted_teeth(study) >= 3]
@@ -43,7 +49,7 @@ class AlteredCopies:
         studies = self._children if kind == Kind.MIXED_DENTITION else self._adults
         pixels, arches = _prepared(rng, studies[rng.integers(len(studies))])
         pixels = _framed(rng, pixels, _frame(rng, kind, arches))
-        pixels = self._augmenter.tones(rng, _processed(rng, pixels))
+        pixels = self._augmenter.tones(rng, _with_bright_margins(rng, pixels))
         for _ in range(rng.integers(3)):
             write_text(rng, pixels, int(rng.choice([12, 26, HEIGHT - 20, HEIGHT - 5])), 255)
         if kind == Kind.UPSIDE_DOWN:
@@ -51,23 +57,60 @@ class AlteredCopies:
         return 255 - pixels if kind == Kind.NEGATIVE else pixels
 
 
+def _prepared(rng: np.random.Generator, study: Study) -> tuple[np.ndarray, np.ndarray]:
+    """The study's pixels, at times after dental work, and the frame round its arches."""
+    pixels, objects = _scaled(study)
+    places = [polygon / _WORK for each in objects for polygon in each.polygons]
+    arches = machines.arches_frame(places, _LEAST_ARCHES)
+    if "mixed" not in study.flags:
+        scene, choice = Scene(pixels, np.ones_like(pixels), objects), rng.random()
+        if choice < 0.1:
+            scene.empty_jaws(rng)
+        elif choice < 0.45:
+            scene.treat_mouth(rng)
+        pixels = scene.pixels
+        if choice > 0.78:
+            jaws = [*dentition.ARCHES, dentition.SITES, dentition.SITES][rng.integers(4)]
+            pixels = _without(rng, pixels, [each for each in objects if each.fdi in jaws])
+    return _with_other_surroundings(rng, pixels, arches) if rng.random() < 0.4 else pixels, arches
+
+
+def _without(
+    rng: np.random.Generator, pixels: np.ndarray, teeth: list[LabelledObject]
+) -> np.ndarray:
+    """Leaves no trace of where the teeth stood, as in a jaw that has long been toothless."""
+    drawn = np.zeros(pixels.shape, np.float32)
+    for polygon in (polygon for tooth in teeth for polygon in tooth.polygons):
+        cv2.fillPoly(drawn, [np.rint(polygon).astype(np.int32)], (1,))
+    gone = cv2.dilate(drawn, np.ones((11, 11), np.uint8))
+    reach = (2 * int(rng.integers(20, 50)) + 1,) * 2
+    around = cv2.stackBlur(pixels * (1 - gone), reach) / (cv2.stackBlur(1 - gone, reach) + 1e-3)
+    share = cv2.blur(gone, (7, 7))
+    painted = pixels * (1 - share) + (around + rng.normal(0, 2, pixels.shape)) * share
+    return painted.clip(0, 255).astype(np.uint8)
+
+
+@functools.lru_cache(maxsize=512)
+def _scaled(study: Study) -> tuple[np.ndarray, list[LabelledObject]]:
+    pixels = read_radiograph(study.image_path).pixels
+    objects = [each.moved(_WORK / pixels.shape[::-1]) for each in study.objects or ()]
+    return scale_pixels(pixels, *_WORK[::-1]), objects
+
+
 def _impacted_teeth(study: Study) -> float:
     column = dentition.FINDING_INDEX["impacted"]
     return 0 if study.findings is None else np.nansum(study.findings[:, column])
 
 
-def _processed(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
-    """As other machines even out the exposure, so that its layout tells nothing."""
+def _with_bright_margins(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
+    """As some machines show the spine and the chin, so that the exposure's layout tells nothing."""
     if rng.random() < 0.5:
-        tiles = int(rng.integers(3, 9))
-        pixels = cv2.createCLAHE(rng.uniform(1, 4), (2 * tiles, tiles)).apply(pixels)
-    if rng.random() < 0.35:
         return pixels
-    light = rng.normal(0, 18, (4, 7))
+    light = np.zeros((4, 7), np.float32)
     light[:, [0, -1]] += rng.uniform(0, 110)
     light[-1] += rng.uniform(0, 60)
     field = cv2.resize(light, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
-    return (pixels * rng.uniform(0.7, 1) + field).clip(0, 255).astype(np.uint8)
+    return cv2.addWeighted(pixels, rng.uniform(0.75, 1), field, 1, 0, dtype=cv2.CV_8U)
 
 
 def _with_other_surroundings(
@@ -80,33 +123,6 @@ def _with_other_surroundings(
     share = cv2.blur(margins, (41, 41))
     skull = np.rot90(pixels[: len(pixels) // 4], rng.integers(4))
     return (pixels * (1 - share) + cv2.resize(skull, _WORK.tolist()) * share).astype(np.uint8)
-
-
-def _prepared(rng: np.random.Generator, study: Study) -> tuple[np.ndarray, np.ndarray]:
-    """The study's pixels, at times without one jaw's teeth or both, and its arches' two corners."""
-    original = read_radiograph(study.image_path).pixels
-    pixels = scale_pixels(original, *_WORK[::-1])
-    outlines = [(o.fdi, p / original.shape[::-1]) for o in study.objects or () for p in o.polygons]
-    places = np.vstack([_USUAL_ARCHES, *(outline for _, outline in outlines)])
-    if "mixed" not in study.flags and rng.random() < 0.2:
-        jaws = [dentition.UPPER_ARCH, dentition.LOWER_ARCH, dentition.SITES][rng.integers(3)]
-        pixels = _without(rng, pixels, [outline for fdi, outline in outlines if fdi in jaws])
-    arches = np.array([places.min(axis=0), places.max(axis=0)])
-    return _with_other_surroundings(rng, pixels, arches) if rng.random() < 0.4 else pixels, arches
-
-
-def _without(rng: np.random.Generator, pixels: np.ndarray, teeth: list[np.ndarray]) -> np.ndarray:
-    """Paints teeth over with the tones round them, since few studies are toothless."""
-    drawn = np.zeros(pixels.shape, np.float32)
-    for outline in teeth:
-        cv2.fillPoly(drawn, [np.rint(outline * _WORK).astype(np.int32)], (1,))
-    gone = cv2.dilate(drawn, np.ones((11, 11), np.uint8))
-    around = cv2.stackBlur(pixels * (1 - gone), (91, 91)) / (
-        cv2.stackBlur(1 - gone, (91, 91)) + 1e-3
-    )
-    share = cv2.blur(gone, (7, 7))
-    painted = pixels * (1 - share) + (around + rng.normal(0, 2, pixels.shape)) * share
-    return painted.clip(0, 255).astype(np.uint8)
 
 
 def _frame(rng: np.random.Generator, kind: Kind, arches: np.ndarray) -> np.ndarray:

@@ -1,24 +1,23 @@
-"""Trains the screen from the bundled U-Net's encoder, which already knows teeth."""
+"""Trains the screen from the bundled detector's backbone, which already knows teeth."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import tensorflow as tf
 import tf_keras
 
-from opg.config import Schedule
+from opg.config import Config, Schedule
 from opg.data.study import Study
 from opg.inference import model_folder
 from opg.inference.screen import HEIGHT, WIDTH, Kind
-from opg.modeling import inputs, networks
+from opg.modeling import conversion, inputs, networks
 from opg.screening.copies import AlteredCopies
 from opg.training import loop
 from opg.training.launch import Launch
 from opg.training.strategy import make_strategy, precision_policy
 
 SCHEDULE = Schedule(
-    steps=1200, batch_size=6, learning_rate=6e-4, weight_decay=0, warmup_steps=40, cosine_decay=True
+    steps=1500, batch_size=6, learning_rate=4e-4, weight_decay=0, warmup_steps=40, cosine_decay=True
 )
 _FROZEN_NORM_SHARE = 0.35
 
@@ -26,12 +25,15 @@ _FROZEN_NORM_SHARE = 0.35
 def train_screen(studies: Sequence[Study], model_dir: Path, launch: Launch) -> bytes:
     """Trains or resumes in `model_dir`, and gives the content of `screen.tflite`."""
     strategy = make_strategy(launch.num_replicas)
+    config = model_folder.read_description(model_folder.BUNDLED_DIR).config
+    config = config.override({"localization.height": HEIGHT, "localization.width": WIDTH})
     tf_keras.utils.set_random_seed(0)
     with strategy.scope():
-        network = _build(precision_policy())
+        network = _build(config, precision_policy())
 
     def losses(batch: loop.Tensors) -> loop.Tensors:
-        logits = network(inputs.standardize(batch["image"], batch["image"]), training=True)
+        joined = inputs.detector_input(config.localization, batch["image"], None)
+        logits = network(joined, training=True)
         each = tf.nn.sparse_softmax_cross_entropy_with_logits(batch["kind"], logits)
         return {"total_loss": tf.reduce_mean(each)}
 
@@ -46,43 +48,23 @@ def train_screen(studies: Sequence[Study], model_dir: Path, launch: Launch) -> b
         losses,
     )
     loop.train_stage(stage, strategy, model_dir, launch)
-    in_float32 = _build("float32")
+    in_float32 = _build(config, "float32")
     in_float32.set_weights(network.get_weights())
-    return _convert(in_float32)
+
+    def probabilities(image: tf.Tensor) -> loop.Tensors:
+        logits = in_float32(inputs.detector_input(config.localization, image, None))
+        return {"probabilities": tf.nn.softmax(logits)}
+
+    return conversion.convert(probabilities, {"image": [HEIGHT, WIDTH, 1]})
 
 
-def _build(precision: str) -> tf_keras.Model:
-    """The encoder down to stride 16, and a head that keeps a coarse idea of where things are."""
-    config = model_folder.read_description(model_folder.BUNDLED_DIR).config
+def _build(config: Config, precision: str) -> tf_keras.Model:
+    """The backbone down to stride 16, and a head that keeps a coarse idea of where things are."""
     unet, detector = networks.build_networks(config, precision)
     networks.load_networks(unet, detector, model_folder.BUNDLED_DIR)
-    layers, features = tf_keras.layers, unet.get_layer("block_group_l4").output
-    features = layers.Conv2D(64, 3, strides=2, padding="same", activation="relu", dtype="float32")(
-        features
-    )
-    pooled = [
-        layers.GlobalMaxPool2D(dtype="float32")(features),
-        layers.Reshape([8 * 64], dtype="float32")(
-            layers.AveragePooling2D(4, dtype="float32")(features)
-        ),
-    ]
-    logits = layers.Dense(len(Kind), kernel_initializer="zeros", dtype="float32")(
-        layers.Concatenate(dtype="float32")(pooled)
-    )
-    return tf_keras.Model(unet.input, logits)
-
-
-def _convert(network: tf_keras.Model) -> bytes:
-    module = tf.Module()
-    module.weights = list(network.weights)
-    module.serve = tf.function(
-        lambda image: tf.nn.softmax(network(inputs.standardize(image, image), training=False)),
-        input_signature=[tf.TensorSpec([1, HEIGHT, WIDTH, 1], tf.float32, "image")],
-        autograph=False,
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        tf.saved_model.save(module, folder, signatures=module.serve)
-        converter = tf.lite.TFLiteConverter.from_saved_model(folder)
-        converter.optimizations = [tf.lite.Optimize.DEFAULT]
-        converter.target_spec.supported_types = [tf.float16]
-        return converter.convert()
+    layers, cells = tf_keras.layers, detector.backbone.output["4"]
+    features = layers.Conv2D(64, 3, 2, "same", activation="relu", dtype="float32")(cells)
+    coarse = layers.AveragePooling2D(4, dtype="float32")(features)
+    pooled = tf.concat([tf.reduce_max(features, [1, 2]), tf.reshape(coarse, [-1, 8 * 64])], axis=1)
+    logits = layers.Dense(len(Kind), kernel_initializer="zeros", dtype="float32")(pooled)
+    return tf_keras.Model(detector.backbone.input, logits)

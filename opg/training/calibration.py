@@ -1,4 +1,4 @@
-"""Chooses each decoder's settings and each finding's threshold on `val`."""
+"""Chooses each decoder's settings and each finding's threshold or weights on `val`."""
 
 import dataclasses
 import logging
@@ -11,14 +11,19 @@ from opg import dentition
 from opg.config import Config
 from opg.data.study import Study
 from opg.evaluation import detection, matching, roc
-from opg.inference import decoding
-from opg.inference.assembly import assemble
-from opg.inference.candidates import Networks
+from opg.inference import probabilities
+from opg.inference.assembly import Assembler, Assembly
 from opg.inference.model_folder import Calibration, OperatingPoint
+from opg.inference.survey import Networks, survey
 from opg.radiograph import read_radiograph
+from opg.training import fitting
 
 FEW_CASES = 10  # Fewer studies or positive sites than this settle little.
 
+_USUAL_FRACTIONS = dict.fromkeys(dentition.FINDINGS, 0.4) | {
+    "restoration": 0.02,
+    "root_filled": 0.03,
+}
 _CUTOFFS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
 _CHOICES = {
     "coherence": [OperatingPoint(cutoff, None, {}) for cutoff in _CUTOFFS[:6]],
@@ -33,12 +38,13 @@ class _Trial:
     """One choice of a decoder's settings, and how it did on each study."""
 
     point: OperatingPoint
-    matches: list[matching.Matches] = dataclasses.field(default_factory=list)
-    scores: list[np.ndarray] = dataclasses.field(default_factory=list)
+    outlined: list[tuple[Assembly, matching.Matches]] = dataclasses.field(default_factory=list)
+    assemblies: list[Assembly] = dataclasses.field(default_factory=list)  # where there are findings
 
     def merit(self) -> float:
         """AP50 alone would favour every stray detection, so FA counts as much."""
-        metrics = detection.detection_metrics(self.matches, np.ones((1, len(self.matches))))
+        matches = [each for _, each in self.outlined]
+        metrics = detection.detection_metrics(matches, np.ones((1, len(matches))))
         return float(np.nansum([metrics["ap50"], metrics["fa"]]))
 
 
@@ -75,21 +81,49 @@ def calibrate(
         if not _settles(column, least)
     ]:
         _log.info(
-            "val cannot set the thresholds of %s; they are the starting model's",
+            "val cannot set the thresholds of %s; they keep their starting values",
             ", ".join(unsettled),
         )
     points = {}
     for decoder, each in trials.items():
         best = max(each, key=_Trial.merit) if has_outlines else each[0]
-        scores = np.reshape(best.scores, (-1, 6))
-        thresholds = {
-            finding: fallback().operating_points[decoder].thresholds[finding]
-            if finding in unsettled
-            else _threshold(truth[:, column], scores[:, column])
-            for finding, column in dentition.FINDING_INDEX.items()
-        }
-        points[decoder] = dataclasses.replace(best.point, thresholds=thresholds)
+        fit = _with_weights if config.charting.probabilities else _with_thresholds
+        points[decoder] = fit(best, truth, unsettled, fallback().operating_points[decoder])
     return Calibration(points, places.round(4).tolist())
+
+
+def _with_thresholds(
+    trial: _Trial, truth: np.ndarray, unsettled: list[str], before: OperatingPoint
+) -> OperatingPoint:
+    scores = np.reshape([made.fractions for made in trial.assemblies], (-1, 6))
+    # A threshold on probabilities says nothing of fractions.
+    otherwise = _USUAL_FRACTIONS if before.weights else before.thresholds
+    thresholds = {
+        finding: otherwise[finding]
+        if finding in unsettled
+        else _threshold(truth[:, column], scores[:, column])
+        for finding, column in dentition.FINDING_INDEX.items()
+    }
+    return dataclasses.replace(trial.point, thresholds=thresholds, weights={})
+
+
+def _with_weights(
+    trial: _Trial, truth: np.ndarray, unsettled: list[str], before: OperatingPoint
+) -> OperatingPoint:
+    weights = dict(before.weights or probabilities.PRIOR_WEIGHTS)
+    studies = [made.evidence for made in trial.assemblies if made.evidence]
+    for finding, column in dentition.FINDING_INDEX.items():
+        if finding not in unsettled:
+            evidence = probabilities.Evidence.stack(studies)
+            weights[finding] = fitting.fit_weights(evidence, finding, truth[:, column])
+    numbers = np.ravel([fitting.number_labels(matches) for _, matches in trial.outlined])
+    if (numbers == 0).sum() >= FEW_CASES:
+        evidence = probabilities.Evidence.stack(
+            [m.evidence for m, _ in trial.outlined if m.evidence]
+        )
+        weights[probabilities.NUMBER] = fitting.fit_weights(evidence, probabilities.NUMBER, numbers)
+    thresholds = dict.fromkeys(dentition.FINDINGS, probabilities.THRESHOLD)
+    return dataclasses.replace(trial.point, thresholds=thresholds, weights=weights)
 
 
 def _settles(truth: np.ndarray, least: int) -> bool:
@@ -109,24 +143,21 @@ def _try(
     networks: Networks, config: Config, places: np.ndarray, study: Study, trials: list[_Trial]
 ) -> None:
     radiograph = read_radiograph(study.image_path)
-    outputs = networks(radiograph.view)
-    options = decoding.tooth_options(outputs.candidates, min(t.point.cutoff for t in trials))
-    implants = decoding.decode_implants(outputs.candidates)
+    outputs = survey(networks, config, places, radiograph.view)
+    assembler = Assembler(outputs, config.charting, places, min(t.point.cutoff for t in trials))
     outcomes = {}  # Most choices keep the same teeth.
     for trial in trials:
-        teeth = tuple(decoding.decode_teeth(options, trial.point)[0])
-        if teeth not in outcomes:
-            made = assemble(outputs, [*teeth, *implants], places, config.charting.soft_fractions)
+        detections, _ = assembler.decode(trial.point)
+        if detections not in outcomes:
+            made = assembler.assemble(detections)
             objects = made.objects_in(radiograph.framing)
-            outcomes[teeth] = (
-                made.scores,
-                matching.match(objects, study.objects or (), radiograph.pixels.shape),
-            )
-        scores, matches = outcomes[teeth]
+            matches = matching.match(objects, study.objects or (), radiograph.pixels.shape)
+            outcomes[detections] = made, matches
+        made, matches = outcomes[detections]
         if study.findings is not None:
-            trial.scores.append(scores)
+            trial.assemblies.append(made)
         if study.objects is not None:
-            trial.matches.append(matches)
+            trial.outlined.append((made, matches))
 
 
 def _site_places(dense: Sequence[Study]) -> np.ndarray:

@@ -11,11 +11,14 @@ from official.vision.configs import maskrcnn as garden_configs
 from official.vision.ops import anchor
 from official.vision.tasks import maskrcnn as garden_tasks
 
+from opg import dentition
 from opg.config import Config, Localization
 from opg.data.examples import DenseExamples, Segmenter
 from opg.data.study import Study
 from opg.modeling import inputs, mask_rcnn, networks
 from opg.training.loop import Stage, Tensors
+
+_COPIES = 4  # of an image's objects, each spoilt in its own way, for the numbering head
 
 
 def localization_stage(
@@ -74,7 +77,46 @@ def detection_losses(detector: tf_keras.Model, settings: Localization, batch: Te
         tf.nest.map_structure(lambda *each: tf.stack(each), *targets),
     )
     del losses["model_loss"]  # the same as the total
+    if settings.numbering_layers:
+        each = [
+            _numbering_loss(
+                detector,
+                settings,
+                {level: maps[n, None] for level, maps in outputs["decoder_features"].items()},
+                batch["boxes"][n, : dentition.MAX_NUMBERED],
+                batch["sites"][n, : dentition.MAX_NUMBERED],
+            )
+            for n in range(count)
+        ]
+        losses["numbering_loss"] = tf.reduce_mean(each)
+        losses["total_loss"] += losses["numbering_loss"]
     return losses
+
+
+def _numbering_loss(
+    detector: tf_keras.Model,
+    settings: Localization,
+    features: Tensors,
+    boxes: tf.Tensor,
+    sites: tf.Tensor,
+) -> tf.Tensor:
+    """Cross-entropy of one image's sites, from its true boxes made as inexact as found ones.
+
+    The features of a training tooth come to give its number away. So most copies hide some
+    objects and the features of others, and the head must learn to reckon from the neighbours.
+    """
+    sides = tf.tile(boxes[:, 2:] - boxes[:, :2], [1, 2])
+    boxes = boxes + sides * tf.random.normal([_COPIES, *boxes.shape], stddev=0.04)
+    spoilt = tf.linspace(0.0, 1.0, _COPIES)[:, None]
+    draws = tf.random.uniform([2, _COPIES, *sites.shape])
+    real = tf.cast((sites >= 0) & (draws[0] >= 0.2 * spoilt), tf.float32)
+    seen = tf.cast(draws[1] >= 0.05 + 0.75 * spoilt, tf.float32)
+    pooled = detector.roi_aligner(features, tf.maximum(boxes[:1], 0))
+    places = boxes / ([settings.height, settings.width] * 2)
+    logits = detector.numbering_head(pooled, places, real, seen)
+    truth = tf.one_hot(sites, len(dentition.SITES))
+    each = -tf.reduce_sum(truth * tf.nn.log_softmax(logits), axis=-1)
+    return tf.reduce_sum(each * real) / tf.maximum(tf.reduce_sum(real), 1)
 
 
 def _proposal_targets(anchors: Tensors, boxes: tf.Tensor, classes: tf.Tensor) -> dict[str, Tensors]:

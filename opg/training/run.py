@@ -27,8 +27,6 @@ def train(
     init_from: Path | None = None,
 ) -> None:
     """Trains every stage that the labels allow, or resumes, and leaves a model in `model_dir`."""
-    if init_from and not any(init_from.glob("*.safetensors")):
-        raise OpgError(f"{init_from}: --init_from needs a finished run, not an export")
     studies = checks.read_verified(data_dir)
     roles = assign_roles(studies, config)
     plan = _plan(name, config, roles, init_from)

@@ -13,8 +13,8 @@ from opg.data.roles import Roles
 from opg.data.study import Study
 from opg.errors import OpgError
 from opg.files import write_whole
-from opg.inference import model_folder, runtime
-from opg.modeling import networks, weights
+from opg.inference import model_folder, runtimes
+from opg.modeling import conversion, networks, weights
 from opg.training import calibration, cluster, loop, run_folder
 from opg.training.launch import Launch
 from opg.training.localization import localization_stage, segmenter
@@ -103,9 +103,11 @@ def _finish(
     (model_dir / model_folder.DESCRIPTION_FILE).unlink(missing_ok=True)
     for name, content in zip(networks.WEIGHT_FILES, contents, strict=True):
         write_whole(model_dir / name, content)
-    # Thresholds are chosen with the networks as they were saved, which is how they will be used.
+    saved = networks.restore_networks(plan.config, model_dir)
+    conversion.convert_networks(*saved, plan.config, model_dir / model_folder.CONVERTED_DIR)
+    # Thresholds are chosen with the converted networks, which are those that will be used.
     chosen = calibration.calibrate(
-        runtime.load_networks(model_dir, plan.config),
+        runtimes.load_networks(model_dir, plan.config, "litert", runtimes.usable_cores()),
         plan.config,
         dense,
         val,

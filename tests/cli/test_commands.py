@@ -42,10 +42,11 @@ def test_wrong_usage_exits_2(arguments, opg_command):
     assert code == 2 and stderr.startswith("opg: ")
 
 
-def test_help_verify_and_a_refusal_do_not_import_tensorflow(tmp_path):
+def test_help_verify_a_refusal_and_a_chart_do_not_import_tensorflow(tmp_path):
     calls = [[name, "--help"] for name in COMMANDS]
     calls += [
         ["verify", f"--data_dir={SAMPLES}"],
+        ["predict", str(SAMPLE), f"--output_dir={tmp_path}"],
         ["predict", "absent.png", f"--output_dir={tmp_path}"],
     ]
     script = f"import sys; from opg.cli.main import main; codes = [main(c) for c in {calls!r}]\n"
@@ -60,7 +61,7 @@ def test_evaluate_writes_the_papers_tables_and_counts_a_refusal_as_an_empty_char
     code, stderr = opg_command("evaluate", "--data_dir", dataset, "--output_dir", tmp_path / "out")
     metrics = json.loads((tmp_path / "out/metrics.json").read_text())
     assert code == 0 and "361.jpg" in stderr and metrics["counts"]["refused"] == 1
-    assert 45 < metrics["fa"] <= 100 * 27 / 47  # Study 51 has 27 of the split's 47 teeth.
+    assert 45 < metrics["fa"] <= round(100 * 27 / 47, 2)  # Study 51 has 27 of the split's 47 teeth.
     page = (tmp_path / "out/comparison.md").read_text(encoding="utf-8")
     assert all(
         words in page for words in ("Table 1", "Table 2", "Table 3", "97.6 ± 0.3", "roc.png")

@@ -10,7 +10,7 @@ from opg.data import examples, parallel
 from opg.data.augmentation import Augmenter
 from opg.experiment import load_experiment
 
-CONFIG = load_experiment("compact", ["--localization.functional_map=false"])
+CONFIG = load_experiment("compact", ["--noaugmentation.dental_work"])
 
 
 @given(st.integers(0, 10**6))

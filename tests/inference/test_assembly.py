@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from opg import dentition
+from opg.config import Charting
 from opg.dentition import Function
 from opg.inference import sites
-from opg.inference.assembly import assemble
-from opg.inference.candidates import NetworkOutputs
+from opg.inference.assembly import Assembler
 from opg.inference.decoding import Detection
 from opg.inference.model_folder import BUNDLED_DIR, read_description
+from opg.inference.outputs import NetworkOutputs
 from tests.support import box_candidates
 
 PLACES = np.array(read_description(BUNDLED_DIR).calibration.site_places)
@@ -23,7 +24,8 @@ def test_findings_are_shares_of_the_mask():
     classes[60:65, 130:140] = Function.CROWN_BRIDGE
     candidates = box_candidates([(0.2, 0.3, 0.4, 0.35), (0.6, 0.65, 0.8, 0.7)], [{6: 1}, {33: 1}])
     outputs = NetworkOutputs(candidates, np.eye(7)[classes])
-    made = assemble(outputs, [Detection(0, 6, 0.9), Detection(1, 33, 0.8)], PLACES, False)
+    assembler = Assembler(outputs, Charting(), PLACES, 0.1)
+    made = assembler.assemble([Detection(0, 6, 0.9), Detection(1, 33, 0.8)])
     tooth, implant = made.objects
     assert (tooth.fdi, implant.kind, implant.fdi // 10) == (16, "implant", 3)
     assert tooth.outline.min(axis=0) == pytest.approx([0.3, 0.2], abs=0.002)
@@ -34,10 +36,22 @@ def test_findings_are_shares_of_the_mask():
     assert made.areas[dentition.SITE_INDEX[21]].tolist() == [1, 0, 0, 0, 0, 0]
 
 
+def test_a_window_puts_outlines_and_the_map_where_they_are_in_the_view():
+    candidates = box_candidates([(0.5, 0.5, 1, 1)], [{6: 1}])
+    logits = np.eye(7)[np.ones((100, 200), int)]
+    outputs = NetworkOutputs(candidates, logits, np.array([0.25, 0.1, 0.75, 0.9]))
+    (tooth,) = Assembler(outputs, Charting(), PLACES, 0.1).assemble([Detection(0, 6, 1)]).objects
+    assert tooth.outline.min(axis=0) == pytest.approx([0.5, 0.5], abs=0.005)
+    assert tooth.outline.max(axis=0) == pytest.approx([0.9, 0.75], abs=0.005)
+    whole = outputs.functional_map()
+    assert whole.shape == (200, 250) and whole[50:150, 25:225].sum() == whole.sum() == 100 * 200
+
+
 def placed(study, keep=lambda fdi: True):
     teeth = {o.fdi: o.centre / SIZE for o in study.objects if o.kind == "tooth" and keep(o.fdi)}
     implants = [o for o in study.objects if o.kind == "implant"]
-    found = sites.implant_sites(PLACES, teeth, np.array([o.centre / SIZE for o in implants]))
+    costs = sites.distance_costs(PLACES, teeth, np.array([o.centre / SIZE for o in implants]))
+    found = sites.implant_sites(costs, list(teeth))
     return list(zip(found, (o.fdi for o in implants), strict=True))
 
 

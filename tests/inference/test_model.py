@@ -1,7 +1,10 @@
 """The bundled model, on real radiographs that it was not trained on."""
 
+import concurrent.futures
 import json
+import shutil
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
@@ -9,7 +12,7 @@ from PIL import Image, ImageOps
 import opg
 from opg import dentition
 from opg.evaluation.matching import match
-from opg.inference.model_folder import BUNDLED_DIR
+from opg.inference.model_folder import BUNDLED_DIR, copy_model
 from tests.support import SAMPLE
 
 
@@ -48,11 +51,63 @@ def test_outlines_are_in_the_originals_pixels(model, chart, size):
     )
 
 
+def test_litert_and_tensorflow_give_the_same_charts(model, studies):
+    reference = opg.Model(runtime="tensorflow")
+    for name in "51", "361", "399":
+        ours, theirs = (each.chart(studies[name].image_path) for each in (model, reference))
+        sure = np.abs(theirs.scores - theirs.thresholds) > 0.15
+        assert sure.mean() > 0.95 and np.array_equal(ours.positive[sure], theirs.positive[sure])
+        assert np.abs(ours.scores - theirs.scores).mean() < 0.01
+        assert np.mean(ours.functional_pixels() == theirs.functional_pixels()) > 0.99
+
+
+def test_a_model_without_converted_networks_runs_on_tensorflow(smoke_run, tmp_path):
+    copy_model(smoke_run, tmp_path)
+    shutil.rmtree(tmp_path / "litert")
+    record = json.loads((tmp_path / "model.json").read_text()) | {"format_version": 1}
+    for name in "localization.numbering_layers", "charting.close_looks", "charting.anatomy":
+        del record["config"][name]
+    for point in record["calibration"]["operating_points"].values():
+        del point["weights"]
+    (tmp_path / "model.json").write_text(json.dumps(record))
+    earlier, converted = opg.Model(tmp_path), opg.Model(smoke_run)
+    assert (earlier.runtime, converted.runtime) == ("tensorflow", "litert")
+    assert (
+        np.mean(earlier.chart(SAMPLE).functional_map == converted.chart(SAMPLE).functional_map)
+        > 0.95
+    )
+
+
+def test_threads_may_share_a_model(model, chart):
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+        charts = list(pool.map(model.chart, [SAMPLE] * 6))
+    assert all(np.array_equal(each.scores, chart.scores) for each in charts)
+
+
 def test_the_bundled_files_are_within_their_budget():
-    assert sum(path.stat().st_size for path in BUNDLED_DIR.iterdir()) < 60e6
+    assert sum(path.stat().st_size for path in BUNDLED_DIR.rglob("*")) < 90e6
 
 
 def test_a_model_of_a_later_format_is_refused(tmp_path):
     (tmp_path / "model.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(opg.OpgError, match="later version"):
         opg.Model(tmp_path)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_toothless_mouth_has_32_missing_teeth(model, studies):
+    pixels = np.asarray(Image.open(SAMPLE).convert("L").reduce(2))
+    teeth = np.zeros_like(pixels)
+    for tooth in studies["51"].objects:
+        cv2.fillPoly(teeth, [(tooth.polygons[0] / 2).astype(np.int32)], 1)
+    chart = model.chart(
+        cv2.inpaint(pixels, cv2.dilate(teeth, np.ones((7, 7))), 3, cv2.INPAINT_TELEA)
+    )
+    assert chart.objects == () and chart.positive.sum(axis=0).tolist() == [32, 0, 0, 0, 0, 0]
+
+
+def test_a_tight_field_of_view_gives_the_same_teeth(model, chart):
+    points = np.vstack([found.outline for found in chart.objects]).astype(int)
+    (left, top), (right, bottom) = points.min(axis=0) - 45, points.max(axis=0) + 45
+    tight = model.chart(np.asarray(Image.open(SAMPLE))[top:bottom, left:right])
+    assert tight.sites("missing") == chart.sites("missing")

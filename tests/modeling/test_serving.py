@@ -42,7 +42,7 @@ def test_an_export_runs_at_two_sizes_with_tensorflow_alone(export, chart):
             "class_probabilities": [1, 150, 34],
             "boxes": [1, 150, 4],
             "masks": [1, 150, 28, 28, 1],
-            "functional_map": [1, 512, 1024, 7],
+            "functional_map": [1, 576, 1024, 7],
         }
         assert len(charted ^ set(each["classes"])) <= 2
 

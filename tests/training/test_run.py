@@ -3,9 +3,10 @@ import time
 import numpy as np
 from safetensors.numpy import load_file
 
+import opg
 from opg.files import exclusive
 from opg.inference.model_folder import read_description
-from tests.support import REPEATABLE, SAMPLES, run_opg, start_python
+from tests.support import REPEATABLE, SAMPLE, SAMPLES, run_opg, start_python
 
 SMOKE = "train", "--experiment=smoke", "--data_dir", SAMPLES, "--model_dir"
 
@@ -91,5 +92,20 @@ def test_tuning_on_dense_labels_starts_from_the_other_runs_weights(
     for name in "segmentation.safetensors", "localization.safetensors":
         before, after = (load_file(folder / name) for folder in (smoke_run, tmp_path))
         assert 0 < max(np.abs(after[key] - before[key]).max() for key in before) < 1e-2
-    # Two studies in `val` are too few to overturn thresholds.
-    assert read_description(tmp_path).calibration == read_description(smoke_run).calibration
+    # Two studies in `val` have cases enough to overturn only the threshold of `missing`.
+    before, after = (read_description(f).calibration for f in (smoke_run, tmp_path))
+    for point in (*before.operating_points.values(), *after.operating_points.values()):
+        del point.thresholds["missing"]
+    assert after == before
+
+
+def test_the_bundled_recipe_trains_and_converts_at_a_small_size(tmp_path, opg_command):
+    flags = "--nolocalization.functional_map", "--localization.numbering_layers=1", "--max_steps=3"
+    flags += "--augmentation.other_machines", "--augmentation.dental_work"
+    flags += "--charting.close_looks=2", "--charting.anatomy", "--charting.probabilities"
+    code, stderr = opg_command(*SMOKE, tmp_path, *flags, "--weak_supervision.steps=0")
+    assert code == 0, stderr
+    model = opg.Model(tmp_path)
+    chart = model.chart(SAMPLE)
+    teeth = {found.fdi for found in chart.objects if found.kind == "tooth"}
+    assert model.runtime == "litert" and set(chart.sites("missing")) == set(opg.SITES) - teeth
