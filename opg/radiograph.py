@@ -34,7 +34,7 @@ class Radiograph:
     @functools.cached_property
     def digest(self) -> str:
         """The same for the same pixels, whatever file they came from."""
-        return hashlib.sha256(self.pixels.tobytes()).hexdigest()
+        return hashlib.sha256(np.ascontiguousarray(self.pixels).data).hexdigest()
 
     def assuming_mirrored(self) -> "Radiograph":
         """With the patient's right on the image's right, unless its file says which side it is."""

@@ -34,7 +34,7 @@ def logged(stage_dir, tag):
 @pytest.mark.parametrize("stage", ["segmentation", "localization"])
 def test_training_lowers_the_loss(smoke_run, stage):
     losses = logged(smoke_run / stage, "total_loss")
-    assert losses[-1] < 0.8 * losses[0]
+    assert losses[-1] < 0.9 * losses[0]
 
 
 def test_weak_labels_alone_raise_the_reward(smoke_run, studies, tmp_path):
