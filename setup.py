@@ -64,6 +64,7 @@ setuptools.setup(
             "playwright",
             "psutil",
             "pytest",
+            "pytest-xdist>=3.2",
             "ruff>=0.17,<0.18",
             "scikit-learn",
         ]

@@ -50,7 +50,8 @@ def main() -> int:
     if arguments == ["setup"]:
         return 0
     if arguments[:1] == ["test"]:
-        return subprocess.call([_PYTHON, "-m", "pytest", *arguments[1:]], cwd=str(_ROOT))
+        chosen = arguments[1:] or ["--numprocesses=2", "--dist=worksteal"]
+        return subprocess.call([_PYTHON, "-m", "pytest", *chosen], cwd=str(_ROOT))
     return subprocess.call([_PYTHON, "-m", "opg", *arguments])
 
 

@@ -72,6 +72,8 @@ def test_shards_are_gathered_without_charting_again(model, scans, tmp_path):
 
 def test_a_killed_run_goes_on_where_it_stopped(model, scans, tmp_path):
     out = tmp_path / "out"
+    for name in "7", "8", "9":  # so that work is left, however late the kill comes
+        shutil.copy(SAMPLE, scans / f"{name}.jpg")
     process = start_python("-m", "opg", "predict", scans, "--output_dir", out)
     try:
         while not (out / "361.json").exists():  # The second study's files are being written.
@@ -83,7 +85,7 @@ def test_a_killed_run_goes_on_where_it_stopped(model, scans, tmp_path):
     tally = chart_files(model, [scans], out)
     assert tally.already_charted >= 1 and tally.charted >= 1 and not tally.refused
     table = rows(out / "findings.csv")
-    assert len(table) == len({(r["study"], r["fdi"], r["finding"]) for r in table}) == 3 * 192
+    assert len(table) == len({(r["study"], r["fdi"], r["finding"]) for r in table}) == 6 * 192
 
 
 def test_another_way_of_charting_replaces_the_chart(model, tmp_path, opg_command):
