@@ -47,7 +47,7 @@ def doubt_metrics(
     for matches, doubtful in studies:
         teeth = is_tooth(matches.classes)
         marked = np.isin(matches.classes, [dentition.detection_class("tooth", n) for n in doubtful])
-        wrong = teeth & matches.hits(0.5, numbers_count=False) & ~matches.hits(0.5)
+        wrong = matches.outlined_teeth() & ~matches.hits(0.5)
         counts.append([teeth.sum(), marked.sum(), wrong.sum(), (wrong & marked).sum()])
     charted, marks, errors, caught = (weights @ counts).T
     return {"teeth_marked": ratio(marks, charted), "wrong_numbers_marked": ratio(caught, errors)}

@@ -37,6 +37,10 @@ class Matches:
                 open_[:, open_[row].argmax()] = 0
         return hits
 
+    def outlined_teeth(self) -> np.ndarray:
+        """bool [P]: whether each is a tooth that is well outlined, whatever its number."""
+        return is_tooth(self.classes) & self.hits(0.5, numbers_count=False)
+
     def image_iou(self) -> float:
         """The paper's per-image IoU: teeth pair by number, and unpaired ones add to the union."""
         shared = 0.0

@@ -28,12 +28,17 @@ class Evaluation:
 def evaluate(model: Model, data_dir: Path, split: str) -> Evaluation:
     """Charts one split of a dataset, and measures the charts."""
     outcomes = chart_split(model, data_dir, split)
-    values, bands = _measure(outcomes, model.thresholds)
-    reliability = None
-    if model.description.config.charting.probabilities and (labelled := _labelled(outcomes)):
-        weights = bootstrap.study_weights(len(labelled[0]))
-        values |= confidence.calibration_metrics(*labelled, weights)
-        reliability = confidence.reliability(*labelled)
+    values, reliability = _measure_objects(outcomes), None
+    bands: dict[str, Any] = {}
+    if labelled := [each for each in outcomes if each.truth is not None]:
+        truth, scores = np.array([(each.truth, each.scores) for each in labelled]).swapaxes(0, 1)
+        weights = bootstrap.study_weights(len(truth))
+        positive = scores >= model.thresholds
+        measured, bands = findings.finding_metrics(truth, scores, positive, weights)
+        values |= measured
+        if model.description.config.charting.probabilities:
+            values |= confidence.calibration_metrics(truth, scores, weights)
+            reliability = confidence.reliability(truth, scores)
     percent = {name: 100 * values[name] for name in sorted(values)}
     spreads = {name: s for name, each in percent.items() if (s := bootstrap.spread(each))}
     counts = _counts(outcomes)
@@ -59,11 +64,8 @@ def evaluate(model: Model, data_dir: Path, split: str) -> Evaluation:
     return Evaluation(metrics, {"format_version": FORMAT_VERSION, "roc": bands, "values": kept})
 
 
-def _measure(
-    outcomes: Sequence[Outcome], thresholds: np.ndarray
-) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+def _measure_objects(outcomes: Sequence[Outcome]) -> dict[str, np.ndarray]:
     values: dict[str, np.ndarray] = {}
-    bands: dict[str, Any] = {}
     if matches := [each.matches for each in outcomes if each.matches]:
         weights = bootstrap.study_weights(len(matches))
         values |= detection.detection_metrics(matches, weights)
@@ -72,22 +74,7 @@ def _measure(
     if maps := [each.confusion for each in outcomes if each.confusion is not None]:
         weights = bootstrap.study_weights(len(maps))
         values |= segmentation.segmentation_metrics(np.array(maps), weights)
-    if labelled := _labelled(outcomes):
-        truth, scores = labelled
-        weights = bootstrap.study_weights(len(truth))
-        measured, bands = findings.finding_metrics(truth, scores, scores >= thresholds, weights)
-        values |= measured
-    return values, bands
-
-
-def _labelled(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, np.ndarray] | None:
-    """The labels and the scores of the studies with findings, each [studies, 32 sites, 6]."""
-    chosen = [each for each in outcomes if each.truth is not None]
-    return (
-        (np.array([o.truth for o in chosen]), np.array([o.scores for o in chosen]))
-        if chosen
-        else None
-    )
+    return values
 
 
 def _widen_shares(

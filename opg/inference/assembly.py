@@ -11,7 +11,7 @@ from opg.config import Charting
 from opg.dentition import Function
 from opg.framing import Framing
 from opg.inference import anatomy, decoding, findings, probabilities, sites
-from opg.inference.coherence import Options
+from opg.inference.coherence import Options, decode_coherence
 from opg.inference.decoding import Detection
 from opg.inference.model_folder import OperatingPoint
 from opg.inference.outputs import NetworkOutputs
@@ -55,7 +55,8 @@ class Assembly:
         """[32 sites, 6 findings]."""
         if self.evidence is None:
             return self.fractions
-        return probabilities.site_scores(self.evidence, point.weights).round(findings.DECIMALS)
+        scores = probabilities.site_scores(self.evidence, point.weights, point.thresholds)
+        return scores.round(findings.DECIMALS)
 
 
 class Assembler:
@@ -71,9 +72,13 @@ class Assembler:
 
     def decode(self, point: OperatingPoint) -> tuple[tuple[Detection, ...], bool]:
         """The teeth and implants, and whether the decoder's search was complete."""
-        weighed = self._weighed(point.cutoff) if self._settings.anatomy else None
-        teeth, optimal = decoding.decode_teeth(self._options, point, weighed)
-        return (*teeth, *self._implants), optimal
+        if point.nms_iou is not None:
+            e, optimal = decoding.suppress(self._options, point.cutoff, point.nms_iou), True
+        elif self._settings.anatomy:
+            e, optimal = decode_coherence(self._weighed(point.cutoff), 0)
+        else:
+            e, optimal = decode_coherence(self._options, point.cutoff)
+        return (*decoding.kept(self._options, e), *self._implants), optimal
 
     def assemble(self, detections: Sequence[Detection]) -> Assembly:
         """Joins the detector's masks with the U-Net's map."""
@@ -83,13 +88,13 @@ class Assembler:
             {d: self._outputs.to_places(r.mask.outline()) for d, r in kept.items()}
         )
         areas = findings.site_table((found, kept[d].shares.area) for d, found in objects.items())
-        means = findings.site_table((found, kept[d].shares.mean) for d, found in objects.items())
+        means = ((found, kept[d].shares.mean) for d, found in objects.items())
         ordered = sorted(objects, key=lambda d: (objects[d].fdi, -d.score))
         return Assembly(
             tuple(objects[d] for d in ordered),
             tuple(d.candidate for d in ordered),
             areas,
-            means if self._settings.soft_fractions else areas,
+            findings.site_table(means) if self._settings.soft_fractions else areas,
             self._evidence(objects) if self._settings.probabilities else None,
         )
 

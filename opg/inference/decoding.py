@@ -1,4 +1,4 @@
-"""Candidates become numbered teeth, by coherence or by NMS, and implants."""
+"""The options that a decoder is given, NMS, and the detections that are kept."""
 
 import dataclasses
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from opg import dentition
 from opg.inference.candidates import Candidates
-from opg.inference.coherence import Options, decode_coherence
-from opg.inference.model_folder import OperatingPoint
+from opg.inference.coherence import Options
 
 # Far above the 150 or so of a trained model. It bounds the time that an untrained one takes.
 _MAX_OPTIONS = 400
@@ -29,20 +28,10 @@ def tooth_options(candidates: Candidates, cutoff: float) -> Options:
     return _options(candidates, np.arange(34)[dentition.TOOTH_CLASSES], cutoff)
 
 
-def decode_teeth(
-    options: Options, point: OperatingPoint, weighed: Options | None = None
-) -> tuple[list[Detection], bool]:
-    """The teeth, and whether the search was complete. Coherence goes by `weighed`, if given."""
-    if point.nms_iou is not None:
-        return _kept(options, _suppress(options, point.cutoff, point.nms_iou)), True
-    e, optimal = decode_coherence(*((weighed, 0) if weighed else (options, point.cutoff)))
-    return _kept(options, e), optimal
-
-
 def decode_implants(candidates: Candidates) -> list[Detection]:
     """Implants have no number, so they pass by Eq. 1."""
     options = _options(candidates, np.array([dentition.IMPLANT_CLASS]), _IMPLANT_CUTOFF)
-    return _kept(options, _suppress(options, _IMPLANT_CUTOFF, _IMPLANT_IOU))
+    return kept(options, suppress(options, _IMPLANT_CUTOFF, _IMPLANT_IOU))
 
 
 def _options(candidates: Candidates, among: np.ndarray, cutoff: float) -> Options:
@@ -53,7 +42,7 @@ def _options(candidates: Candidates, among: np.ndarray, cutoff: float) -> Option
     return Options(objects, classes, p[best], candidates.overlaps(objects, classes))
 
 
-def _suppress(options: Options, cutoff: float, iou: float) -> np.ndarray:
+def suppress(options: Options, cutoff: float, iou: float) -> np.ndarray:
     """Non-maximum suppression within each class, as an off-the-shelf Mask R-CNN ends."""
     e = np.zeros(len(options.p), bool)
     for a in np.flatnonzero(options.p > cutoff):
@@ -61,7 +50,8 @@ def _suppress(options: Options, cutoff: float, iou: float) -> np.ndarray:
     return e
 
 
-def _kept(options: Options, e: np.ndarray) -> list[Detection]:
+def kept(options: Options, e: np.ndarray) -> list[Detection]:
+    """The options that a decoder's indicators `e` choose."""
     return [
         Detection(int(options.objects[a]), int(options.classes[a]), float(options.p[a]))
         for a in np.flatnonzero(e)

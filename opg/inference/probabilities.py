@@ -60,18 +60,19 @@ def finding_probability(evidence: Evidence, finding: str, weights: Sequence[floa
     return np.sum(at_site * of_object[..., None], axis=-2) / np.maximum(at_site.sum(axis=-2), 1)
 
 
-def site_scores(evidence: Evidence, weights: dict[str, list[float]]) -> np.ndarray:
+def site_scores(
+    evidence: Evidence, weights: dict[str, list[float]], thresholds: dict[str, float]
+) -> np.ndarray:
     """[32 sites, 6 findings], held on the side of the threshold that the charted objects allow."""
     scores = np.column_stack(
         [finding_probability(evidence, name, weights[name]) for name in dentition.FINDINGS]
     )
+    least = np.array([thresholds[name] for name in dentition.FINDINGS])
     has_tooth, has_implant = evidence.charted.any(axis=0)
-    missing, of_tooth, implant = scores[:, 0], scores[:, 1:-1], scores[:, -1]
-    under = THRESHOLD - 0.01
-    missing[:] = np.where(has_tooth, np.minimum(missing, under), np.maximum(missing, THRESHOLD))
-    of_tooth[~has_tooth] = np.minimum(of_tooth[~has_tooth], under)
-    implant[~has_implant | has_tooth] = np.minimum(implant[~has_implant | has_tooth], under)
-    of_tooth[implant >= THRESHOLD] = 0
+    possible = np.column_stack([~has_tooth, *[has_tooth] * 4, has_implant & ~has_tooth])
+    scores = np.where(possible, scores, np.minimum(scores, np.maximum(least - 0.01, 0)))
+    scores[~has_tooth, 0] = np.maximum(scores[~has_tooth, 0], least[0])
+    scores[scores[:, -1] >= least[-1], 1:-1] = 0
     return scores
 
 

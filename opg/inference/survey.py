@@ -64,13 +64,12 @@ def survey(
     """What the networks say of a radiograph's view."""
     size, window = (config.localization.height, config.localization.width), WHOLE
     whole = scale_pixels(view, *size)
-    if config.charting.close_looks:
+    if config.charting.close_look:
         looks = [_look(networks, WHOLE, whole)]
         window = dentition_frame(looks[0].probabilities, looks[0].boxes, site_places)
         close = scale_pixels(view, *config.segmented_size, window)
-        functional, close = networks.segment(close), scale_pixels(close, *size)
-        frames = [(window[[0, 3, 2, 1]], close[:, ::-1]), (window, close)]
-        looks += [_look(networks, *each) for each in frames[: config.charting.close_looks]]
+        functional = networks.segment(close)
+        looks.append(_look(networks, window[[0, 3, 2, 1]], scale_pixels(close, *size)[:, ::-1]))
     else:
         functional = networks.segment(scale_pixels(view, *config.segmented_size))
         shown = functional if config.localization.functional_map else None

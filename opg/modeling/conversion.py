@@ -18,6 +18,7 @@ from opg import dentition
 from opg.config import Config, Localization
 from opg.files import write_whole
 from opg.modeling import mask_rcnn, parts
+from opg.modeling.unet import functional_logits
 
 Tensors = dict[str, tf.Tensor]
 
@@ -57,7 +58,7 @@ def _parts(
 
     made: dict[str, tuple[Callable[..., Tensors], dict[str, list[int]]]] = {
         "unet": (
-            lambda image: {"logits": parts.segment(unet, image)},
+            lambda image: {"logits": functional_logits(unet, image)},
             {"image": [*config.segmented_size, 1]},
         ),
         "trunk": (lambda **given: _trunk(detector, settings, parts.join(config, **given)), images),

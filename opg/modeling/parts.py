@@ -10,13 +10,9 @@ import tf_keras
 
 from opg.config import Config
 from opg.modeling import inputs, mask_rcnn, networks
+from opg.modeling.unet import functional_logits
 
 _graph = functools.partial(tf.function, autograph=False)
-
-
-def segment(unet: tf_keras.Model, image: tf.Tensor) -> tf.Tensor:
-    """Logits [1, height, width, 7] of pixels [1, height, width, 1]."""
-    return unet(inputs.standardize(image, image), training=False)
 
 
 def join(config: Config, image: tf.Tensor, functional: tf.Tensor | None = None) -> tf.Tensor:
@@ -45,7 +41,7 @@ class ReferenceNetworks:
             features, logits, boxes = mask_rcnn.propose(detector, settings, join(config, *images))
             return features, tf.nn.softmax(logits), boxes / size
 
-        self._segment = _graph(functools.partial(segment, unet))
+        self._segment = _graph(functools.partial(functional_logits, unet))
         self._propose = _graph(propose)
         self._outline = _graph(
             lambda features, boxes: mask_rcnn.outline(

@@ -6,7 +6,7 @@ from official.vision.modeling.layers import nn_blocks
 
 from opg.config import Segmentation
 from opg.dentition import Function
-from opg.modeling import resnet
+from opg.modeling import inputs, resnet
 
 # The decoder's filters at strides 16, 8, 4 and 2, as shares of its first level's.
 _LEVEL_WIDTHS = (1, 1 / 2, 3 / 8, 1 / 4)
@@ -25,6 +25,11 @@ def build_unet(settings: Segmentation, imagenet: bool = False) -> tf_keras.Model
         features = _decoder_level(features, skip, filters, settings.decoder_blocks)
     logits = tf_keras.layers.Conv2DTranspose(len(Function), 4, strides=2, padding="same")(features)
     return tf_keras.Model(encoder.input, logits, name="unet")
+
+
+def functional_logits(unet: tf_keras.Model, image: tf.Tensor) -> tf.Tensor:
+    """A prediction [1, height, width, 7], from pixels [1, height, width, 1]."""
+    return unet(inputs.standardize(image, image), training=False)
 
 
 def _decoder_level(features: tf.Tensor, skip: tf.Tensor, filters: int, blocks: int) -> tf.Tensor:

@@ -112,10 +112,11 @@ def _with_weights(
 ) -> OperatingPoint:
     weights = dict(before.weights or probabilities.PRIOR_WEIGHTS)
     studies = [made.evidence for made in trial.assemblies if made.evidence]
-    for finding, column in dentition.FINDING_INDEX.items():
-        if finding not in unsettled:
-            evidence = probabilities.Evidence.stack(studies)
-            weights[finding] = fitting.fit_weights(evidence, finding, truth[:, column])
+    if settled := [finding for finding in dentition.FINDINGS if finding not in unsettled]:
+        evidence = probabilities.Evidence.stack(studies)
+        for finding in settled:
+            labels = truth[:, dentition.FINDING_INDEX[finding]]
+            weights[finding] = fitting.fit_weights(evidence, finding, labels)
     numbers = np.ravel([fitting.number_labels(matches) for _, matches in trial.outlined])
     if (numbers == 0).sum() >= FEW_CASES:
         evidence = probabilities.Evidence.stack(

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.optimize
 
 from opg import dentition
-from opg.evaluation.matching import Matches, is_tooth
+from opg.evaluation.matching import Matches
 from opg.inference import probabilities
 
 _PRIOR_SPREAD = np.array([2, 0.5, 0.5])
@@ -26,7 +26,7 @@ def fit_weights(evidence: probabilities.Evidence, finding: str, truth: np.ndarra
 def number_labels(matches: Matches) -> np.ndarray:
     """[32 sites]: whether the tooth charted there has its right number; NaN if none is outlined."""
     labels = np.full(len(dentition.SITES), np.nan)
-    outlined = is_tooth(matches.classes) & matches.hits(0.5, numbers_count=False)
+    outlined = matches.outlined_teeth()
     # Where NMS gives a number twice, the likeliest is written last.
     labels[matches.classes[outlined][::-1] - 1] = matches.hits(0.5)[outlined][::-1]
     return labels

@@ -1,18 +1,21 @@
 import numpy as np
 import pytest
 
-from opg.inference import decoding
+from opg.config import Charting
+from opg.inference.assembly import Assembler
 from opg.inference.candidates import Candidates
 from opg.inference.model_folder import OperatingPoint
+from opg.inference.outputs import NetworkOutputs
 from tests.support import box_candidates
 
 LEFT, RIGHT = (0.25, 0.25, 0.5, 0.375), (0.25, 0.375, 0.5, 0.5)
 
 
 def decode(candidates, nms_iou):
-    point = OperatingPoint(0.1, nms_iou, {})
-    teeth, _ = decoding.decode_teeth(decoding.tooth_options(candidates, point.cutoff), point)
-    return sorted((tooth.candidate, tooth.class_) for tooth in teeth)
+    outputs = NetworkOutputs(candidates, np.zeros((8, 8, 7)))
+    assembler = Assembler(outputs, Charting(), np.zeros((32, 2)), 0.1)
+    found, _ = assembler.decode(OperatingPoint(0.1, nms_iou, {}))
+    return sorted((each.candidate, each.class_) for each in found)
 
 
 def test_coherence_gives_a_number_once_where_nms_repeats_it():
@@ -23,8 +26,7 @@ def test_coherence_gives_a_number_once_where_nms_repeats_it():
 
 def test_implants_pass_by_eq_1_and_may_be_many():
     candidates = box_candidates([LEFT, LEFT, RIGHT], [{33: 0.9}, {33: 0.8}, {33: 0.7}])
-    assert decode(candidates, nms_iou=None) == []
-    assert [implant.candidate for implant in decoding.decode_implants(candidates)] == [0, 2]
+    assert decode(candidates, nms_iou=None) == [(0, 33), (2, 33)]
 
 
 def test_overlap_is_the_iou_of_each_class_own_mask():

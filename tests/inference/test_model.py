@@ -65,7 +65,7 @@ def test_a_model_without_converted_networks_runs_on_tensorflow(smoke_run, tmp_pa
     copy_model(smoke_run, tmp_path)
     shutil.rmtree(tmp_path / "litert")
     record = json.loads((tmp_path / "model.json").read_text()) | {"format_version": 1}
-    for name in "localization.numbering_layers", "charting.close_looks", "charting.anatomy":
+    for name in "localization.numbering_layers", "charting.close_look", "charting.anatomy":
         del record["config"][name]
     for point in record["calibration"]["operating_points"].values():
         del point["weights"]

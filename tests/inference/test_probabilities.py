@@ -3,10 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opg.dentition import Function
+from opg.dentition import FINDINGS, Function
 from opg.inference.probabilities import (
     PRIOR_WEIGHTS,
-    THRESHOLD,
     Evidence,
     finding_probability,
     site_scores,
@@ -24,13 +23,15 @@ def test_a_crown_is_shared_between_the_sites_that_its_tooth_may_have():
 
 
 @given(st.integers(0, 10**6))
-def test_no_weights_can_make_a_chart_contradict_its_objects(seed):
+def test_no_weights_or_thresholds_can_make_a_chart_contradict_its_objects(seed):
     rng = np.random.default_rng(seed)
     charted = (rng.random((9, 2, 32)) < 0.04).astype(float)
     likely = rng.dirichlet(np.full(64, 0.02), 9).reshape(9, 2, 32)
     weights = {name: rng.normal(0, 3, 3).tolist() for name in PRIOR_WEIGHTS}
-    scores = site_scores(Evidence(likely, charted, rng.random((9, 7, 2))), weights)
-    positive, (has_tooth, has_implant) = scores >= THRESHOLD, charted.any(axis=0)
+    thresholds = rng.uniform(0.001, 1, 6)
+    evidence = Evidence(likely, charted, rng.random((9, 7, 2)))
+    scores = site_scores(evidence, weights, dict(zip(FINDINGS, thresholds, strict=True)))
+    positive, (has_tooth, has_implant) = scores >= thresholds, charted.any(axis=0)
     assert scores.min() >= 0 and scores.max() <= 1
     assert np.array_equal(positive[:, 0], ~has_tooth)
     assert not positive[~has_tooth, 1:5].any() and not positive[has_tooth | ~has_implant, 5].any()
