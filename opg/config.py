@@ -51,6 +51,9 @@ class NetworkSettings(Schedule):
     frozen_norm_share: float = _setting(
         0.0, _SHARE, "The last share of the steps, in which batch norm uses its moving averages."
     )
+    kept_work: float = _setting(
+        1.0, _SHARE, "Under 1, the trained convolutions are factored to this share of their work."
+    )
     depth: int = _setting(50, _one_of(10, 18, 50), "The ResNet's depth.")
     height: int = _setting(1152, _SIDE, "Radiographs are scaled to this height.")
     width: int = _setting(2048, _SIDE, "Radiographs are scaled to this width.")
@@ -125,10 +128,8 @@ class Charting:
     """How the networks' outputs become a chart."""
 
     decoder: str = _setting("coherence", _one_of(*DECODERS), "The model's default decoder.")
-    close_looks: int = _setting(
-        0,
-        _one_of(0, 1, 2),
-        "Further passes of the detector over the dentition, the first mirrored.",
+    close_look: bool = _setting(
+        False, _SWITCH, "Find the dentition, and show it alone to both networks."
     )
     soft_fractions: bool = _setting(
         False, _SWITCH, "Score a finding by its mean probability, not its share of the pixels."
@@ -177,7 +178,7 @@ class Config:
     def segmented_size(self) -> tuple[int, int]:
         """The U-Net's input in prediction. The dentition alone keeps about the whole's scale."""
         height, width = self.segmentation.height, self.segmentation.width
-        if not self.charting.close_looks:
+        if not self.charting.close_look:
             return height, width
         return 32 * round(height / 32 * 2 / 3), 32 * round(width / 32 * 3 / 4)
 
@@ -215,8 +216,8 @@ _AT_MOST = (
 _NO_MAP, _HEAD = ("localization.functional_map", False), ("localization.numbering_layers", True)
 _NEEDS = (
     ("augmentation.dental_work", _NO_MAP),
-    ("charting.close_looks", _NO_MAP),
-    ("charting.close_looks", _HEAD),
+    ("charting.close_look", _NO_MAP),
+    ("charting.close_look", _HEAD),
     ("charting.anatomy", _HEAD),
     ("charting.probabilities", _HEAD),
 )

@@ -16,6 +16,8 @@ HEIGHT, WIDTH = 256, 512
 # An image is refused if it is less likely than this to be chartable. It is under a half
 # because far fewer of a clinic's files are unfit than of the screen's training examples.
 LEAST_PROBABILITY = 0.1
+# A youth whose permanent teeth are just through may look like a child; a child leaves no doubt.
+_MIXED_WEIGHT = 0.2
 _TALLEST = 1.15  # height over width: public sets squeeze radiographs to a square, but no further
 
 
@@ -57,6 +59,7 @@ class Screen:
         if view.shape[0] > _TALLEST * view.shape[1]:
             return _CAUSES[Kind.NOT_PANORAMIC]
         probabilities = self.probabilities(view)
-        if probabilities[Kind.CHARTABLE] >= LEAST_PROBABILITY:
+        probabilities[Kind.MIXED_DENTITION] *= _MIXED_WEIGHT
+        if probabilities[Kind.CHARTABLE] >= LEAST_PROBABILITY * probabilities.sum():
             return None
         return _CAUSES[max(_CAUSES, key=lambda kind: probabilities[kind])]

@@ -7,11 +7,11 @@ import tf_keras
 
 from opg.config import Config
 from opg.modeling import inputs, mask_rcnn
-from opg.modeling.unet import build_unet
+from opg.modeling.unet import build_unet, functional_logits
 from opg.modeling.weights import load_weights
 
 IMAGE_SPEC = tf.TensorSpec([1, None, None, 1], tf.uint8, name="image")
-WEIGHT_FILES = ("segmentation.safetensors", "localization.safetensors")
+WEIGHT_FILES = {stage: f"{stage}.safetensors" for stage in ("segmentation", "localization")}
 
 
 def build_networks(
@@ -29,7 +29,7 @@ def build_networks(
 
 def load_networks(unet: tf_keras.Model, detector: tf_keras.Model, folder: Path) -> None:
     """Sets both networks to the weights of a model's folder."""
-    for network, name in zip((unet, detector), WEIGHT_FILES, strict=True):
+    for network, name in zip((unet, detector), WEIGHT_FILES.values(), strict=True):
         load_weights(network, folder / name)
 
 
@@ -47,8 +47,7 @@ def _scaled(image: tf.Tensor, height: int, width: int) -> tf.Tensor:
 def segment(unet: tf_keras.Model, config: Config, image: tf.Tensor) -> tf.Tensor:
     """The paper's S: probabilities [1, height, width, 7] at the U-Net's size."""
     scaled = _scaled(image, config.segmentation.height, config.segmentation.width)
-    logits = unet(inputs.standardize(scaled, scaled), training=False)
-    return tf.nn.softmax(tf.cast(logits, tf.float32))
+    return tf.nn.softmax(tf.cast(functional_logits(unet, scaled), tf.float32))
 
 
 def map_for_detector(config: Config, functional: tf.Tensor) -> tf.Tensor:

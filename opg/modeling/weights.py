@@ -1,7 +1,9 @@
 """A network's weights as one safetensors file."""
 
 import collections
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -9,11 +11,16 @@ import tensorflow as tf
 import tf_keras
 
 from opg.errors import OpgError
+from opg.modeling import factors
 
 
 def named_weights(network: tf_keras.Model) -> dict[str, tf.Variable]:
     """Each weight by its shortest path of attributes; Keras's own names vary between builds."""
-    wanted = {id(weight) for weight in network.weights}
+    return _by_path(network, network.weights)
+
+
+def _by_path(network: tf_keras.Model, members: Sequence[Any]) -> dict[str, Any]:
+    wanted = {id(member) for member in members}
     named, seen = {}, {id(network)}
     queue = collections.deque([("", network)])
     while queue:
@@ -25,7 +32,7 @@ def named_weights(network: tf_keras.Model) -> dict[str, tf.Variable]:
             elif id(child) not in seen:
                 seen.add(id(child))
                 queue.append((f"{path}{name}/", child))
-    assert not wanted, "a weight has no path"
+    assert not wanted, "a member has no path"
     return named
 
 
@@ -38,11 +45,14 @@ def serialize_weights(network: tf_keras.Model) -> bytes:
 
 
 def load_weights(network: tf_keras.Model, path: Path) -> None:
-    """Sets every weight of `network` from a file of `serialize_weights`."""
+    """Sets every weight of `network` from a file of `serialize_weights`, factored or not."""
     try:
         arrays = safetensors.numpy.load_file(path)
     except (OSError, safetensors.SafetensorError) as error:
         raise OpgError(f"{path}: cannot read the weights: {error}") from error
+    for name, layer in _by_path(network, factors.square_convolutions(network)).items():
+        if (first := f"{name}/{factors.COLUMNS}") in arrays:
+            factors.factor(layer, arrays[first], arrays[f"{name}/kernel"])
     weights = named_weights(network)
     if {n: a.shape for n, a in arrays.items()} != {n: tuple(w.shape) for n, w in weights.items()}:
         raise OpgError(f"{path}: these weights are of a network with other settings")

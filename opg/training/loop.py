@@ -56,8 +56,8 @@ def saved_step(stage_dir: Path) -> int:
 
 def train_stage(
     stage: Stage, strategy: tf.distribute.Strategy, stage_dir: Path, launch: Launch
-) -> int:
-    """Trains on from the last checkpoint in `stage_dir`, and gives the steps made in all."""
+) -> None:
+    """Trains on from the last checkpoint in `stage_dir`."""
     with strategy.scope():
         optimizer = _optimizer(stage.schedule)
     checkpoint = tf.train.Checkpoint(network=stage.network, optimizer=optimizer)
@@ -66,7 +66,7 @@ def train_stage(
         checkpoint.restore(tf.train.latest_checkpoint(stage_dir)).expect_partial()
         _log.info("%s: resuming from step %d of %d", stage.name, first, max(first, last))
     if first >= last:
-        return first
+        return
     steps = range(first, last)
     with contextlib.ExitStack() as stack:
         # Saving is a collective step, so every worker saves, but only the chief's copy is kept.
@@ -94,7 +94,6 @@ def train_stage(
                 _require_finite(stage, done, stage.network.weights)
                 checkpoints.save(done)
                 summaries.flush()
-    return last
 
 
 def _take_steps(
@@ -107,16 +106,17 @@ def _take_steps(
     """After each step, the steps made so far and the values to log."""
     frozen_from = round(stage.schedule.steps * (1 - stage.frozen_norm_share))
     bar = tqdm.tqdm(steps, stage.name, total=steps.stop, initial=steps.start, disable=None)
-    for step in bar:
-        if step in (steps.start, frozen_from):
-            _freeze_batch_norm(stage.network, step >= frozen_from)
-            take_step = _step_function(stage, strategy, optimizer)
-        optimizer.learning_rate = rate = learning_rate(stage.schedule, step)
-        losses = take_step(next(batches))
-        _require_finite(stage, step + 1, [losses["total_loss"]])
-        bar.set_postfix(loss=float(losses["total_loss"]), refresh=False)
-        yield step + 1, {**losses, "learning_rate": rate}
-    _freeze_batch_norm(stage.network, False)
+    with contextlib.ExitStack() as stack:
+        for step in bar:
+            if step == max(steps.start, frozen_from):
+                stack.enter_context(frozen_batch_norm(stage.network))
+            if step in (steps.start, frozen_from):
+                take_step = _step_function(stage, strategy, optimizer)
+            optimizer.learning_rate = rate = learning_rate(stage.schedule, step)
+            losses = take_step(next(batches))
+            _require_finite(stage, step + 1, [losses["total_loss"]])
+            bar.set_postfix(loss=float(losses["total_loss"]), refresh=False)
+            yield step + 1, {**losses, "learning_rate": rate}
 
 
 def _optimizer(schedule: Schedule) -> tf_keras.optimizers.legacy.Optimizer:
@@ -126,10 +126,15 @@ def _optimizer(schedule: Schedule) -> tf_keras.optimizers.legacy.Optimizer:
     return tf_keras.optimizers.legacy.Adam(schedule.learning_rate)
 
 
-def _freeze_batch_norm(network: tf_keras.Model, frozen: bool) -> None:
-    for layer in network.submodules:
-        if isinstance(layer, tf_keras.layers.BatchNormalization):
-            layer.trainable = not frozen
+@contextlib.contextmanager
+def frozen_batch_norm(network: tf_keras.Model) -> Iterator[None]:
+    """Meanwhile the network normalises by its moving averages, as it does in prediction."""
+    norms = [m for m in network.submodules if isinstance(m, tf_keras.layers.BatchNormalization)]
+    for norm in norms:
+        norm.trainable = False
+    yield
+    for norm in norms:
+        norm.trainable = True
 
 
 def _step_function(

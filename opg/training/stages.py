@@ -1,9 +1,11 @@
 """Trains a plan's stages in turn, and turns the networks into a model."""
 
+import contextlib
+import dataclasses
 import hashlib
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import tensorflow as tf
@@ -14,8 +16,8 @@ from opg.data.study import Study
 from opg.errors import OpgError
 from opg.files import write_whole
 from opg.inference import model_folder, runtimes
-from opg.modeling import conversion, networks, weights
-from opg.training import calibration, cluster, loop, run_folder
+from opg.modeling import conversion, factors, networks, weights
+from opg.training import calibration, cluster, factoring, loop, run_folder
 from opg.training.launch import Launch
 from opg.training.localization import localization_stage, segmenter
 from opg.training.plan import Plan
@@ -39,10 +41,7 @@ def run_stages(
     tf_keras.utils.set_random_seed(plan.config.seed)
     with strategy.scope():
         unet, detector = _starting_networks(plan, saved)
-    cache_dir = model_dir / "cache" / cluster.worker_name()
-    shutil.rmtree(cache_dir, ignore_errors=True)  # A killed run's maps may be of an earlier U-Net.
-    steps = {}
-    try:
+    with _cache(model_dir) as cache_dir:
         for stage in _stages(plan, roles, unet, detector, cache_dir):
             if (
                 stage.name == "localization"
@@ -50,16 +49,38 @@ def run_stages(
                 and cluster.is_chief()
             ):
                 run_folder.set_aside(model_dir / "weak_supervision")
-            steps[stage.name] = loop.train_stage(stage, strategy, model_dir / stage.name, launch)
-    except tf.errors.OpError as error:
-        raise OpgError(f"{model_dir}: {stage.name} stopped: {error.message}") from error
-    finally:
-        shutil.rmtree(cache_dir, ignore_errors=True)
+            with _naming_faults(model_dir, stage.name):
+                loop.train_stage(stage, strategy, model_dir / stage.name, launch)
     # Reading a mirrored weight is a collective step, so every worker does it.
     contents = [weights.serialize_weights(network) for network in (unet, detector)]
     if cluster.is_chief():
+        # `model.json` goes first and comes last, so it never describes other weights.
+        (model_dir / model_folder.DESCRIPTION_FILE).unlink(missing_ok=True)
+        for name, content in zip(networks.WEIGHT_FILES.values(), contents, strict=True):
+            write_whole(model_dir / name, content)
+        for name in networks.WEIGHT_FILES:
+            if name in plan.stages and getattr(plan.config, name).kept_work < 1:
+                _factor(plan, roles, name, goals[name], model_dir, launch)
         shutil.rmtree(cache_dir.parent, ignore_errors=True)
-        _finish(plan, contents, steps, roles.dense, val, model_dir)
+        _finish(plan, goals, roles.dense, val, model_dir)
+
+
+@contextlib.contextmanager
+def _cache(model_dir: Path) -> Iterator[Path]:
+    cache_dir = model_dir / "cache" / cluster.worker_name()
+    shutil.rmtree(cache_dir, ignore_errors=True)  # A killed run's maps may be of an earlier U-Net.
+    try:
+        yield cache_dir
+    finally:
+        shutil.rmtree(cache_dir, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _naming_faults(model_dir: Path, stage: str) -> Iterator[None]:
+    try:
+        yield
+    except tf.errors.OpError as error:
+        raise OpgError(f"{model_dir}: {stage} stopped: {error.message}") from error
 
 
 def _finished_steps(model_dir: Path) -> dict[str, int] | None:
@@ -73,7 +94,7 @@ def _starting_networks(plan: Plan, saved: dict[str, int]) -> tuple[tf_keras.Mode
 
     imagenet = from_imagenet("segmentation"), from_imagenet("localization")
     pair = networks.build_networks(plan.config, precision_policy(), imagenet)
-    for network, stage, name in zip(pair, run_folder.STAGES, networks.WEIGHT_FILES, strict=False):
+    for network, (stage, name) in zip(pair, networks.WEIGHT_FILES.items(), strict=True):
         if stage in plan.inherited:
             weights.load_weights(network, plan.origin / name)
     return pair
@@ -91,18 +112,25 @@ def _stages(
     return [stage for stage in every if stage.name in plan.stages]
 
 
-def _finish(
-    plan: Plan,
-    contents: list[bytes],
-    steps: dict[str, int],
-    dense: Sequence[Study],
-    val: Sequence[Study],
-    model_dir: Path,
+def _factor(
+    plan: Plan, roles: Roles, name: str, steps: int, model_dir: Path, launch: Launch
 ) -> None:
-    """`model.json` goes first and comes last, so it never describes other weights."""
-    (model_dir / model_folder.DESCRIPTION_FILE).unlink(missing_ok=True)
-    for name, content in zip(networks.WEIGHT_FILES, contents, strict=True):
-        write_whole(model_dir / name, content)
+    """Replaces the weight file of a stage. One device does this, on examples that are new to it."""
+    pair = networks.build_networks(plan.config, precision_policy())
+    networks.load_networks(*pair, model_dir)
+    config = dataclasses.replace(plan.config, seed=plan.config.seed + 1)
+    alone = dataclasses.replace(plan, config=config, stages=(name,))
+    with _cache(model_dir) as cache_dir, _naming_faults(model_dir, name):
+        (stage,) = _stages(alone, roles, *pair, cache_dir)
+        if factors.is_factored(stage.network):  # It came so from `--init_from`.
+            return
+        factoring.factor_network(stage, getattr(config, name), steps, model_dir / name, launch)
+    write_whole(model_dir / networks.WEIGHT_FILES[name], weights.serialize_weights(stage.network))
+
+
+def _finish(
+    plan: Plan, steps: dict[str, int], dense: Sequence[Study], val: Sequence[Study], model_dir: Path
+) -> None:
     saved = networks.restore_networks(plan.config, model_dir)
     conversion.convert_networks(*saved, plan.config, model_dir / model_folder.CONVERTED_DIR)
     # Thresholds are chosen with the converted networks, which are those that will be used.
@@ -115,6 +143,7 @@ def _finish(
         # A tuned model has sound thresholds already, which a few cases should not overturn.
         least=calibration.FEW_CASES if len(plan.inherited) == 2 else 1,
     )
+    contents = [(model_dir / name).read_bytes() for name in networks.WEIGHT_FILES.values()]
     digest = hashlib.sha256(b"".join(contents)).hexdigest()
     description = model_folder.ModelDescription(plan.name, digest, steps, plan.config, chosen)
     model_folder.write_description(model_dir, description)

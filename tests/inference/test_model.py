@@ -100,9 +100,10 @@ def test_a_toothless_mouth_has_32_missing_teeth(model, studies):
     teeth = np.zeros_like(pixels)
     for tooth in studies["51"].objects:
         cv2.fillPoly(teeth, [(tooth.polygons[0] / 2).astype(np.int32)], 1)
-    chart = model.chart(
-        cv2.inpaint(pixels, cv2.dilate(teeth, np.ones((7, 7))), 3, cv2.INPAINT_TELEA)
-    )
+    gone = cv2.dilate(teeth, np.ones((7, 7)))
+    # Inpainting alone leaves facets that look like retained roots.
+    bone = cv2.blur(cv2.inpaint(pixels, gone, 3, cv2.INPAINT_TELEA), (25, 5))
+    chart = model.chart(np.where(gone, bone, pixels))
     assert chart.objects == () and chart.positive.sum(axis=0).tolist() == [32, 0, 0, 0, 0, 0]
 
 

@@ -99,12 +99,17 @@ def test_tuning_on_dense_labels_starts_from_the_other_runs_weights(
     assert after == before
 
 
-def test_the_bundled_recipe_trains_and_converts_at_a_small_size(tmp_path, opg_command):
+def test_the_bundled_recipe_trains_factors_and_converts(smoke_run, tmp_path, opg_command):
     flags = "--nolocalization.functional_map", "--localization.numbering_layers=1", "--max_steps=3"
     flags += "--augmentation.other_machines", "--augmentation.dental_work"
-    flags += "--charting.close_looks=2", "--charting.anatomy", "--charting.probabilities"
+    flags += "--charting.close_look", "--charting.anatomy", "--charting.probabilities"
+    flags += "--segmentation.kept_work=0.4", "--localization.kept_work=0.4"
     code, stderr = opg_command(*SMOKE, tmp_path, *flags, "--weak_supervision.steps=0")
     assert code == 0, stderr
+    for stage in "segmentation", "localization":
+        assert any((tmp_path / stage).glob("factored-*/ckpt-1.index"))
+        ours, whole = ((run / f"{stage}.safetensors").stat() for run in (tmp_path, smoke_run))
+        assert ours.st_size < 0.6 * whole.st_size
     model = opg.Model(tmp_path)
     chart = model.chart(SAMPLE)
     teeth = {found.fdi for found in chart.objects if found.kind == "tooth"}

@@ -1,0 +1,40 @@
+"""A square convolution as two thin ones: down the columns to `rank` channels, then along the rows.
+
+Layers are changed in place, so Model Garden's networks need know nothing of it.
+"""
+
+import functools
+
+import numpy as np
+import tensorflow as tf
+import tf_keras
+
+COLUMNS = "columns"  # the first factor's name in a layer; the second takes the place of `kernel`
+
+
+def square_convolutions(network: tf_keras.Model) -> list[tf_keras.layers.Conv2D]:
+    """Those that could be factored: none that is transposed, or of one pixel."""
+    return [
+        layer
+        for layer in network.submodules
+        if type(layer) is tf_keras.layers.Conv2D and layer.kernel_size[0] > 1
+    ]
+
+
+def is_factored(network: tf_keras.Model) -> bool:
+    return any(hasattr(layer, COLUMNS) for layer in square_convolutions(network))
+
+
+def factor(layer: tf_keras.layers.Conv2D, columns: np.ndarray, rows: np.ndarray) -> None:
+    """Gives `layer` the kernels `columns` [side, 1, inputs, rank] and `rows` [1, side, rank, n]."""
+    for name, values in (COLUMNS, columns), ("kernel", rows):
+        setattr(layer, name, None)  # Keras then forgets the weight that had this name.
+        setattr(layer, name, layer.add_weight(name, values.shape, initializer="zeros"))
+        getattr(layer, name).assign(values.astype(np.float32))
+    layer.convolution_op = functools.partial(_convolve, layer)
+
+
+def _convolve(layer: tf_keras.layers.Conv2D, features: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+    (down, across), padding = layer.strides, layer.padding.upper()
+    narrowed = tf.nn.conv2d(features, getattr(layer, COLUMNS), [down, 1], padding)
+    return tf.nn.conv2d(narrowed, rows, [1, across], padding)

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+import tf_keras
+
+from opg.modeling import factors, weights
+
+RNG = np.random.default_rng(0)
+IMAGE = RNG.normal(size=(1, 12, 15, 4)).astype(np.float32)
+COLUMNS, ROWS = RNG.normal(size=(3, 1, 4, 2)), RNG.normal(size=(1, 3, 2, 5))
+
+
+def network(stride=1, dtype="float32"):
+    layer = tf_keras.layers.Conv2D(5, 3, stride, "same", dtype=dtype)
+    return tf_keras.Sequential([tf_keras.Input(IMAGE.shape[1:]), layer])
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("dtype, error", [("float32", 1e-4), ("mixed_bfloat16", 0.3)])
+def test_factors_convolve_as_their_product_does(stride, dtype, error):
+    factored = network(stride, dtype)
+    factors.factor(factored.layers[0], COLUMNS, ROWS)
+    product = np.einsum("yik,xko->yxio", COLUMNS[:, 0], ROWS[0])
+    expected = tf.nn.conv2d(IMAGE, product, stride, "SAME").numpy()
+    assert tf.cast(factored(IMAGE), tf.float32).numpy() == pytest.approx(expected, abs=error)
+    assert factored.count_params() == COLUMNS.size + ROWS.size + 5
+
+
+def test_a_weight_file_brings_its_factors(tmp_path):
+    factored, fresh = network(), network()
+    factors.factor(factored.layers[0], COLUMNS, ROWS)
+    (tmp_path / "weights").write_bytes(weights.serialize_weights(factored))
+    assert not factors.is_factored(fresh)
+    weights.load_weights(fresh, tmp_path / "weights")
+    assert factors.is_factored(fresh)
+    assert fresh(IMAGE).numpy() == pytest.approx(factored(IMAGE).numpy(), abs=0.03)
