@@ -171,7 +171,8 @@ def _training(scratch: Path) -> Figures:
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     folders = "--data_dir", _SAMPLES, "--model_dir", scratch / "run"
-    _opg("train", "--experiment=compact", "--noimagenet", "--max_steps=60", *folders)
+    unfactored = "--segmentation.kept_work=1", "--localization.kept_work=1"
+    _opg("train", "--experiment=compact", "--noimagenet", "--max_steps=60", *unfactored, *folders)
     figures = {}
     for stage in "segmentation", "localization":
         _, first, *_, last = (

@@ -11,7 +11,9 @@ from opg.archive.reader import Reader
 from opg.inference.model import Model
 from opg.reporting import study_files
 
-_MOST_AT_ONCE = 2  # Each holds a third of a gigabyte, so further cores go to the networks' threads.
+_MOST_AT_ONCE = (
+    2  # Each holds a quarter of a gigabyte, so further cores go to the networks' threads.
+)
 
 # A study's journal entry, and the contents of its files by suffix.
 Charted = tuple[Entry, dict[str, bytes]]
