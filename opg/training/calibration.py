@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import tqdm
@@ -53,7 +53,7 @@ def calibrate(
     config: Config,
     dense: Sequence[Study],
     val: Sequence[Study],
-    fallback: Callable[[], Calibration],
+    fallback: Calibration,
     least: int,
 ) -> Calibration:
     """What `val` and the `dense` training studies cannot settle is taken from `fallback`.
@@ -62,13 +62,13 @@ def calibrate(
     """
     places = _site_places(dense)
     if len(dense) < least or np.isnan(places).any():
-        places = np.array(fallback().site_places)
+        places = np.array(fallback.site_places)
     val = [study for study in val if study.numbering_is_sound]
     has_outlines = sum(bool(study.objects) for study in val) >= least
     trials = {
         decoder: [
             _Trial(point)
-            for point in (choices if has_outlines else [fallback().operating_points[decoder]])
+            for point in (choices if has_outlines else [fallback.operating_points[decoder]])
         ]
         for decoder, choices in _CHOICES.items()
     }
@@ -88,7 +88,7 @@ def calibrate(
     for decoder, each in trials.items():
         best = max(each, key=_Trial.merit) if has_outlines else each[0]
         fit = _with_weights if config.charting.probabilities else _with_thresholds
-        points[decoder] = fit(best, truth, unsettled, fallback().operating_points[decoder])
+        points[decoder] = fit(best, truth, unsettled, fallback.operating_points[decoder])
     return Calibration(points, places.round(4).tolist())
 
 

@@ -58,8 +58,9 @@ def run_stages(
         (model_dir / model_folder.DESCRIPTION_FILE).unlink(missing_ok=True)
         for name, content in zip(networks.WEIGHT_FILES.values(), contents, strict=True):
             write_whole(model_dir / name, content)
-        for name in networks.WEIGHT_FILES:
-            if name in plan.stages and getattr(plan.config, name).kept_work < 1:
+        for name, network in zip(networks.WEIGHT_FILES, (unet, detector), strict=True):
+            wanted = name in plan.stages and getattr(plan.config, name).kept_work < 1
+            if wanted and not factors.is_factored(network):  # `--init_from` may bring factors.
                 _factor(plan, roles, name, goals[name], model_dir, launch)
         shutil.rmtree(cache_dir.parent, ignore_errors=True)
         _finish(plan, goals, roles.dense, val, model_dir)
@@ -122,8 +123,6 @@ def _factor(
     alone = dataclasses.replace(plan, config=config, stages=(name,))
     with _cache(model_dir) as cache_dir, _naming_faults(model_dir, name):
         (stage,) = _stages(alone, roles, *pair, cache_dir)
-        if factors.is_factored(stage.network):  # It came so from `--init_from`.
-            return
         factoring.factor_network(stage, getattr(config, name), steps, model_dir / name, launch)
     write_whole(model_dir / networks.WEIGHT_FILES[name], weights.serialize_weights(stage.network))
 
@@ -139,7 +138,7 @@ def _finish(
         plan.config,
         dense,
         val,
-        fallback=lambda: model_folder.read_description(plan.origin).calibration,
+        fallback=model_folder.read_description(plan.origin).calibration,
         # A tuned model has sound thresholds already, which a few cases should not overturn.
         least=calibration.FEW_CASES if len(plan.inherited) == 2 else 1,
     )
