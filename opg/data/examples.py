@@ -16,7 +16,7 @@ from opg.data.augmentation import Augmenter, Warp, degrade_map
 from opg.data.dental_work import Scene
 from opg.data.study import MAX_OBJECTS, LabelledObject, Study, read_functional_map
 from opg.dentition import Function
-from opg.radiograph import read_radiograph, scale_pixels
+from opg.radiograph import Radiograph, read_radiograph, scale_pixels
 
 Example = dict[str, np.ndarray]
 Examples = Callable[[int], Example]
@@ -52,9 +52,9 @@ class SegmentationExamples:
         # For each class that occurs, the studies that show it and some of its pixels there.
         self._centres: dict[int, list[tuple[int, np.ndarray]]] = {}
         for index, study in enumerate(studies):
-            pixels = read_radiograph(study.image_path).pixels
-            pair = self._scaled_pair(study, pixels)
-            objects = _scaled_objects(study, pixels, pair[0])
+            radiograph = read_radiograph(study.image_path)
+            pair = self._scaled_pair(study, radiograph)
+            objects = _scaled_objects(study, radiograph, pair[0])
             self._objects.append(objects if study.numbering_is_sound else [])
             self._paths.append(_store(cache_dir / f"{index}.npy", pair))
             self._note_centres(index, pair[1])
@@ -79,15 +79,15 @@ class SegmentationExamples:
             "classes": warp.labels(classes),
         }
 
-    def _scaled_pair(self, study: Study, pixels: np.ndarray) -> np.ndarray:
+    def _scaled_pair(self, study: Study, radiograph: Radiograph) -> np.ndarray:
         assert study.functional_path is not None
         height, width = self._config.segmentation.height, self._config.segmentation.width
         classes = cv2.resize(
-            read_functional_map(study.functional_path),
+            radiograph.framing.view(read_functional_map(study.functional_path)),
             (width, height),
             interpolation=cv2.INTER_NEAREST_EXACT,
         )
-        return np.stack([scale_pixels(pixels, height, width), classes])
+        return np.stack([scale_pixels(radiograph.view, height, width), classes])
 
     def _note_centres(self, study: int, classes: np.ndarray) -> None:
         rng = np.random.default_rng([self._config.seed, study])
@@ -148,7 +148,8 @@ class _WholeStudyExamples:
         return self._epoch[_shuffled(self._config.seed, epoch, len(self._epoch))[place]]
 
     def _scale(self, study: Study, stem: Path, segment: Segmenter) -> _ScaledStudy:
-        settings, pixels = self._config.localization, read_radiograph(study.image_path).pixels
+        settings, radiograph = self._config.localization, read_radiograph(study.image_path)
+        pixels = radiograph.view
         # A close view needs more detail than the detector's size holds; the maps have no more.
         close = self._config.augmentation.other_machines and not settings.functional_map
         zoom = _CLOSEST_VIEW if close else 1
@@ -156,7 +157,7 @@ class _WholeStudyExamples:
         map_path = stem.with_suffix(".map.npy") if settings.functional_map else None
         if map_path and not map_path.exists():  # The second stage leaves its maps for the third.
             _store(map_path, segment(pixels))
-        objects = _scaled_objects(study, pixels, image)
+        objects = _scaled_objects(study, radiograph, image)
         return _ScaledStudy(study, _store(stem.with_suffix(".npy"), image), map_path, objects)
 
     def _draw(self, index: int, degrade: bool) -> tuple[_ScaledStudy, Warp, Example]:
@@ -177,9 +178,14 @@ class _WholeStudyExamples:
         return scaled, warp, example
 
 
-def _scaled_objects(study: Study, original: np.ndarray, scaled: np.ndarray) -> list[LabelledObject]:
-    scale = np.divide(scaled.shape, original.shape)[::-1]
-    return [labelled.moved(scale) for labelled in study.objects or ()]
+def _scaled_objects(
+    study: Study, radiograph: Radiograph, scaled: np.ndarray
+) -> list[LabelledObject]:
+    """The outlines in the pixels of `scaled`, which shows the radiograph without its border."""
+    framing = radiograph.framing
+    origin = np.array([framing.columns.start, framing.rows.start])
+    scale = scaled.shape[::-1] / framing.size
+    return [labelled.moved(scale, origin) for labelled in study.objects or ()]
 
 
 @functools.lru_cache(maxsize=4)
