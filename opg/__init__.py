@@ -7,7 +7,7 @@ from opg.dentition import FINDINGS, SITES
 from opg.errors import OpgError, RefusalError
 
 if TYPE_CHECKING:
-    from opg.inference.model import Model
+    from opg.charting.model import Model
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,6 +26,6 @@ def __getattr__(name: str) -> Any:
     """`Model` brings OpenCV and OR-Tools, which a process that only reads files can do without."""
     if name != "Model":
         raise AttributeError(f"module 'opg' has no attribute {name!r}")
-    from opg.inference.model import Model
+    from opg.charting.model import Model
 
     return Model

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from opg.inference.candidates import Candidates
+from opg.charting.candidates import Candidates
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "samples"

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from opg.data.checks import read_verified
+from opg.data.importing.writer import Imported, write_dataset
 from opg.evaluation.altered import altered_copies
-from opg.importing.writer import Imported, write_dataset
 
 
 def main(data_dir: Path, new_dir: Path) -> None:

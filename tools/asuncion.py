@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from absl import app, flags
 
+from opg.data.importing import label_archive
 from opg.errors import OpgError
-from opg.importing import label_archive
 
 _ARCHIVE = Path(__file__).parents[1] / "data" / "asuncion_labels.tar.xz"
 _DATA_DIR = flags.DEFINE_string("data_dir", None, "The dataset.", required=True)

@@ -30,10 +30,11 @@ from PIL import Image
 import opg
 from opg import experiment
 from opg.config import Localization
-from opg.data import examples, parallel
 from opg.data.dataset import read_dataset
-from opg.radiograph import read_radiograph
+from opg.reading.radiograph import read_radiograph
 from opg.reporting import study_files
+from opg.training import examples
+from opg.training.distribution import parallel
 
 _SAMPLES = Path(__file__).parents[1] / "samples"
 _BATCH = 101

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from opg.inference import model_folder
+from opg.charting import model_folder
 
 
 def main(run_dir: Path) -> None:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from absl import flags
 
+from opg.charting.model import Model
 from opg.cli import shared_flags
 from opg.evaluation import metrics, results
-from opg.inference.model import Model
 
 _log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ import logging
 
 from absl import flags
 
+from opg.charting.model import Model
 from opg.cli import shared_flags
-from opg.inference.model import Model
 
 _log = logging.getLogger(__name__)
 

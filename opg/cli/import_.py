@@ -11,11 +11,11 @@ from absl import flags
 
 from opg.cli import shared_flags
 from opg.data import checks
+from opg.data.importing import formats, labels, writer
+from opg.data.importing.images import ImageIndex
+from opg.data.importing.outlined import SWAPS, OutlineImport
+from opg.data.importing.reviewed import ReviewImport
 from opg.data.study import SPLITS
-from opg.importing import formats, labels, writer
-from opg.importing.images import ImageIndex
-from opg.importing.outlined import SWAPS, OutlineImport
-from opg.importing.reviewed import ReviewImport
 
 _SHARES = {"train": 0.7, "val": 0.1, "test": 0.2}
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from absl import flags
 
-from opg.archive import batch
+from opg.batch import batch
+from opg.charting.model import Model
 from opg.cli import shared_flags
 from opg.errors import UsageError
-from opg.inference.model import Model
 
 _log = logging.getLogger(__name__)
 

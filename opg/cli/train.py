@@ -10,9 +10,9 @@ from pathlib import Path
 from absl import flags
 
 from opg import experiment
+from opg.charting import model_folder
 from opg.cli import shared_flags
 from opg.errors import UsageError
-from opg.inference import model_folder
 from opg.training.run import train
 
 

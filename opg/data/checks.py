@@ -12,7 +12,7 @@ from opg.data import numbering
 from opg.data.dataset import read_dataset
 from opg.data.study import MAX_OBJECTS, Fault, Study, read_functional_map
 from opg.errors import OpgError, RefusalError
-from opg.radiograph import read_radiograph
+from opg.reading.radiograph import read_radiograph
 
 _ERRORS_SHOWN = 20
 

@@ -14,7 +14,7 @@ from opg import dentition
 from opg.data.study import SPLITS, UNTRUSTED_NUMBERING, Fault, LabelledObject, Study
 from opg.errors import OpgError
 from opg.files import read_json
-from opg.radiograph import IMAGE_SUFFIXES
+from opg.reading.radiograph import IMAGE_SUFFIXES
 from opg.tables import read_table
 
 FORMAT_VERSION = 1  # of the layout; `teeth.json` may state it as `info.opg_format_version`

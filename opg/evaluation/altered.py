@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from opg.data import machines
+from opg.data.augmentation import machines
 from opg.data.study import Study
-from opg.radiograph import Radiograph, radiograph_from_array, read_radiograph, scale_pixels
+from opg.reading.radiograph import Radiograph, radiograph_from_array, read_radiograph, scale_pixels
 
 _ROOM = np.array([[-0.04, -0.06], [0.04, 0.06]])  # round the arches, in a tight field of view
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from opg import dentition
+from opg.charting.model import Model
 from opg.evaluation import bootstrap, confidence, detection, findings, segmentation
 from opg.evaluation.outcomes import Outcome, chart_split
-from opg.inference.model import Model
 
 FORMAT_VERSION = 1
 # The metrics of the paper's claims. Their resamples are kept, for paired differences.

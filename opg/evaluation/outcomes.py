@@ -8,14 +8,14 @@ import numpy as np
 import tqdm
 
 from opg.chart import Chart
+from opg.charting import findings
+from opg.charting.model import Model
 from opg.data import checks
 from opg.data.dataset import read_dataset
 from opg.data.study import Study, read_functional_map
 from opg.errors import OpgError, RefusalError
 from opg.evaluation import matching, segmentation
-from opg.inference import findings
-from opg.inference.model import Model
-from opg.radiograph import read_radiograph
+from opg.reading.radiograph import read_radiograph
 from opg.reporting.records import chart_record
 
 _log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opg.chart import Chart
-from opg.radiograph import Radiograph
+from opg.reading.radiograph import Radiograph
 from opg.reporting import overlay, records, report
 from opg.reporting.picture import Picture, crop_to_jaws
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from opg import experiment
+from opg.charting.model import Model
+from opg.charting.model_folder import DESCRIPTION_FILE
 from opg.data.dataset import read_dataset
 from opg.evaluation import results, tables
 from opg.files import write_whole
-from opg.inference.model import Model
-from opg.inference.model_folder import DESCRIPTION_FILE
-from opg.radiograph import read_radiograph
+from opg.reading.radiograph import read_radiograph
 from opg.reporting import overlay
 from opg.reporting.picture import crop_to_jaws
 from opg.reproduction import verdicts

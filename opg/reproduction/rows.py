@@ -5,9 +5,9 @@ import logging
 from pathlib import Path
 
 from opg import experiment
+from opg.charting.model import Model
 from opg.config import Config
 from opg.evaluation import metrics, published, results
-from opg.inference.model import Model
 from opg.training import run_folder
 from opg.training.launch import Launch
 from opg.training.run import train

@@ -13,10 +13,10 @@ import tf_keras
 import tqdm
 
 from opg.config import Schedule
-from opg.data.examples import Examples
 from opg.errors import OpgError
-from opg.training import feed
-from opg.training.cluster import is_chief
+from opg.training.distribution import feed
+from opg.training.distribution.cluster import is_chief
+from opg.training.examples import Examples
 from opg.training.launch import Launch
 
 Tensors = dict[str, tf.Tensor]

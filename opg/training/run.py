@@ -5,15 +5,16 @@ import dataclasses
 import logging
 from pathlib import Path
 
+from opg.charting import model_folder
 from opg.config import Config
 from opg.data import checks
-from opg.data.roles import Roles, assign_roles
 from opg.errors import OpgError
 from opg.files import exclusive
-from opg.inference import model_folder
-from opg.training import cluster, run_folder
+from opg.training import run_folder
+from opg.training.distribution import cluster
 from opg.training.launch import Launch
 from opg.training.plan import Plan
+from opg.training.roles import Roles, assign_roles
 
 _log = logging.getLogger(__name__)
 
@@ -41,10 +42,10 @@ def train(
             run_folder.claim(model_dir, plan.config, digest)
             if launch.share_from:
                 run_folder.share_stages(launch.share_from, model_dir, plan.config, digest)
-        from opg.training import stages
+        from opg.training.stages import sequence
 
         val = [study for study in studies if study.split == "val"]
-        stages.run_stages(plan, roles, val, model_dir, launch)
+        sequence.run_stages(plan, roles, val, model_dir, launch)
 
 
 def _plan(name: str, config: Config, roles: Roles, init_from: Path | None) -> Plan:

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opg.data import machines
-from opg.data.dental_work import Scene
+from opg.data.augmentation import machines
+from opg.data.augmentation.dental_work import Scene
 from opg.data.study import read_functional_map
 from opg.dentition import Function
-from opg.radiograph import read_radiograph
+from opg.reading.radiograph import read_radiograph
 
 
 @pytest.fixture(scope="module")

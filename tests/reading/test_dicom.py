@@ -3,7 +3,7 @@ import pydicom
 import pytest
 
 from opg.errors import RefusalError
-from opg.radiograph import read_radiograph
+from opg.reading.radiograph import read_radiograph
 from tests.reading.dicom_files import compress, write_dicom
 from tests.support import SAMPLE
 

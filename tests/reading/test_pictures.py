@@ -5,7 +5,7 @@ import tifffile
 from PIL import Image
 
 from opg.errors import RefusalError
-from opg.radiograph import read_radiograph
+from opg.reading.radiograph import read_radiograph
 from tests.support import SAMPLE
 
 CLEAN = read_radiograph(SAMPLE).pixels

@@ -8,10 +8,10 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from opg.archive.batch import chart_files
+from opg.batch.batch import chart_files
+from opg.charting.model_folder import read_description
 from opg.data.checks import read_verified
 from opg.dentition import SITE_INDEX
-from opg.inference.model_folder import read_description
 from tests.support import SAMPLE, SAMPLES
 
 NAME = "=a <img src=x onerror=alert(1)> #1"

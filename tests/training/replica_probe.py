@@ -11,11 +11,12 @@ import tf_keras
 from opg.data.dataset import read_dataset
 from opg.experiment import load_experiment
 from opg.modeling import networks
-from opg.training import feed, loop
+from opg.training import loop
+from opg.training.distribution import feed
+from opg.training.distribution.strategy import make_strategy
 from opg.training.launch import Launch
-from opg.training.localization import localization_stage, segmenter
-from opg.training.segmentation import segmentation_stage
-from opg.training.strategy import make_strategy
+from opg.training.stages.localization import localization_stage, segmenter
+from opg.training.stages.segmentation import segmentation_stage
 from tests.support import SAMPLES
 
 STAGE = {

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opg.training.ranks import Usage, choose_factors
+from opg.training.compression.ranks import Usage, choose_factors
 
 
 def usage(channels=128, used=slice(None), weight=1.0, seed=0):

@@ -4,8 +4,8 @@ import numpy as np
 from safetensors.numpy import load_file
 
 import opg
+from opg.charting.model_folder import read_description
 from opg.files import exclusive
-from opg.inference.model_folder import read_description
 from tests.support import REPEATABLE, SAMPLE, SAMPLES, run_opg, start_python
 
 SMOKE = "train", "--experiment=smoke", "--data_dir", SAMPLES, "--model_dir"

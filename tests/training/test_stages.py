@@ -12,11 +12,11 @@ from opg.errors import OpgError
 from opg.experiment import load_experiment
 from opg.modeling import networks
 from opg.training import loop
+from opg.training.distribution.strategy import make_strategy
 from opg.training.launch import Launch
-from opg.training.localization import detection_losses, localization_stage, segmenter
-from opg.training.segmentation import segmentation_stage
-from opg.training.strategy import make_strategy
-from opg.training.weak_supervision import weak_supervision_stage
+from opg.training.stages.localization import detection_losses, localization_stage, segmenter
+from opg.training.stages.segmentation import segmentation_stage
+from opg.training.stages.weak_supervision import weak_supervision_stage
 
 CONFIG = load_experiment("smoke")
 

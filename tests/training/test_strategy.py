@@ -1,8 +1,8 @@
 import json
 import socket
 
+from opg.charting.model_folder import read_description
 from opg.data.dataset import read_dataset
-from opg.inference.model_folder import read_description
 from tests.support import SAMPLES, finish, start_python
 
 

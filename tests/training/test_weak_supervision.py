@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from opg.training import weak_supervision
+from opg.training.stages import weak_supervision
 from tests.support import box_candidates
 
 # The first two overlap with an IoU of a third; the last stands alone.

@@ -1,0 +1,44 @@
+"""Reads files in a process of their own, so that one that crashes a decoder is only refused."""
+
+import concurrent.futures
+import os
+import signal
+from pathlib import Path
+
+from opg.errors import RefusalError
+from opg.reading.radiograph import Radiograph, read_radiograph
+from opg.workers import worker_pool
+
+_SECONDS_A_FILE = 120  # The largest image that we accept takes a few.
+
+
+class Reader:
+    """Starts its process at the first file, and again after a crash."""
+
+    def __init__(self) -> None:
+        self._pool: concurrent.futures.Executor | None = None
+        self.pid = 0
+
+    def read(self, path: Path) -> Radiograph:
+        if self._pool is None:
+            self._pool = worker_pool(1, _silence)
+            self.pid = self._pool.submit(os.getpid).result()
+        try:
+            return self._pool.submit(read_radiograph, path).result(_SECONDS_A_FILE)
+        except concurrent.futures.TimeoutError:
+            os.kill(self.pid, signal.SIGTERM)
+            cause = f"its decoder did not finish in {_SECONDS_A_FILE} seconds"
+        except (concurrent.futures.BrokenExecutor, MemoryError):
+            cause = "it crashed its decoder, so it is probably damaged"
+        self.close()
+        raise RefusalError(path, cause)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown()
+        self._pool = None
+
+
+def _silence() -> None:
+    """Decoders written in C print their own complaints, which a refusal makes needless."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

@@ -1,0 +1,1 @@
+"""LiteRT and TensorFlow behind one protocol."""

@@ -1,0 +1,1 @@
+"""Fits a model's thresholds and probabilities on `val`."""

@@ -1,0 +1,254 @@
+"""Training examples. Each is a function of its index, so a resumed run sees the same ones."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+import tqdm
+
+from opg import dentition
+from opg.config import Config
+from opg.data.augmentation import machines
+from opg.data.augmentation.augmenter import Augmenter, Warp, degrade_map
+from opg.data.augmentation.dental_work import Scene
+from opg.data.study import MAX_OBJECTS, LabelledObject, Study, read_functional_map
+from opg.dentition import Function
+from opg.reading.radiograph import Radiograph, read_radiograph, scale_pixels
+
+Example = dict[str, np.ndarray]
+Examples = Callable[[int], Example]
+# Grey pixels to the U-Net's uint8 [height, width, 7] probabilities at the detector's size.
+Segmenter = Callable[[np.ndarray], np.ndarray]
+
+_MASK_SIDE = 56
+_CENTRES_A_CLASS = 64
+_THUMBNAIL_STEP = 8
+_TREATED_CROPS = 0.2  # the share of the U-Net's crops that show drawn dental work
+_CLOSEST_VIEW = 1.5  # about how much the tightest field of view enlarges a radiograph
+
+
+def _store(path: Path, array: np.ndarray) -> Path:
+    """Keeps a scaled copy on disk, where worker processes share it and memory stays flat."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.save(path, array)
+    return path
+
+
+def _load(path: Path) -> np.ndarray:
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
+class SegmentationExamples:
+    """Augmented crops with their functional maps."""
+
+    def __init__(self, studies: Sequence[Study], config: Config, cache_dir: Path) -> None:
+        self._config = config
+        self._augmenter = Augmenter(config.augmentation)
+        self._paths: list[Path] = []
+        self._objects: list[list[LabelledObject]] = []
+        # For each class that occurs, the studies that show it and some of its pixels there.
+        self._centres: dict[int, list[tuple[int, np.ndarray]]] = {}
+        for index, study in enumerate(studies):
+            radiograph = read_radiograph(study.image_path)
+            pair = self._scaled_pair(study, radiograph)
+            objects = _scaled_objects(study, radiograph, pair[0])
+            self._objects.append(objects if study.numbering_is_sound else [])
+            self._paths.append(_store(cache_dir / f"{index}.npy", pair))
+            self._note_centres(index, pair[1])
+
+    def __call__(self, index: int) -> Example:
+        rng = np.random.default_rng([self._config.seed, index])
+        study, centre = self._draw_centre(rng)
+        pixels, classes = _load(self._paths[study])
+        if self._config.augmentation.dental_work and rng.random() < _TREATED_CROPS:
+            scene = Scene(pixels, classes, self._objects[study])
+            if (treated := scene.treat_run(rng, gap_share=0.1)) is not None:
+                pixels, classes, centre = (
+                    scene.pixels,
+                    scene.classes,
+                    treated + rng.normal(0, 25, 2),
+                )
+        crop = self._config.segmentation.crop
+        warp = self._augmenter.warp(rng, (crop, crop), centre)
+        return {
+            "image": self._augmenter.tones(rng, warp.image(pixels))[..., None],
+            "whole": np.ascontiguousarray(pixels[::_THUMBNAIL_STEP, ::_THUMBNAIL_STEP, None]),
+            "classes": warp.labels(classes),
+        }
+
+    def _scaled_pair(self, study: Study, radiograph: Radiograph) -> np.ndarray:
+        assert study.functional_path is not None
+        height, width = self._config.segmentation.height, self._config.segmentation.width
+        classes = cv2.resize(
+            radiograph.framing.view(read_functional_map(study.functional_path)),
+            (width, height),
+            interpolation=cv2.INTER_NEAREST_EXACT,
+        )
+        return np.stack([scale_pixels(radiograph.view, height, width), classes])
+
+    def _note_centres(self, study: int, classes: np.ndarray) -> None:
+        rng = np.random.default_rng([self._config.seed, study])
+        for function in Function:
+            where = np.flatnonzero(classes == function)
+            if where.size:
+                y, x = np.unravel_index(rng.choice(where, _CENTRES_A_CLASS), classes.shape)
+                self._centres.setdefault(function, []).append((study, np.column_stack([x, y])))
+
+    def _draw_centre(self, rng: np.random.Generator) -> tuple[int, np.ndarray]:
+        settings = self._config.segmentation
+        if not settings.balanced_crops:
+            margin = settings.crop / 2
+            far = settings.width - margin, settings.height - margin
+            return int(rng.integers(len(self._paths))), rng.uniform(margin, far)
+        showing = self._centres[rng.choice(sorted(self._centres))]
+        study, centres = showing[rng.integers(len(showing))]
+        return study, rng.choice(centres) + rng.uniform(-0.3, 0.3, size=2) * settings.crop
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _ScaledStudy:
+    study: Study
+    image_path: Path
+    map_path: Path | None
+    objects: list[LabelledObject]  # in the scaled image's pixels
+
+
+class _WholeStudyExamples:
+    """Augmented radiographs with the U-Net's maps, each study once an epoch.
+
+    Only the studies of the examples at `indices` are prepared, so a short run starts at once.
+    """
+
+    def __init__(
+        self,
+        studies: Sequence[Study],
+        config: Config,
+        cache_dir: Path,
+        segment: Segmenter,
+        indices: range,
+    ) -> None:
+        self._config = config
+        self._augmenter = Augmenter(config.augmentation)
+        self._epoch: list[int] = []
+        for number, study in enumerate(studies):
+            has_implant = any(labelled.kind == "implant" for labelled in study.objects or ())
+            self._epoch += [number] * (config.localization.implant_repeats if has_implant else 1)
+        # Any two epochs' worth of indices span a whole one.
+        needed = {self._study_at(index) for index in indices[: 2 * len(self._epoch)]}
+        self._scaled = {
+            number: self._scale(studies[number], cache_dir / str(number), segment)
+            for number in tqdm.tqdm(sorted(needed), "preparing", disable=None, leave=False)
+        }
+
+    def _study_at(self, index: int) -> int:
+        epoch, place = divmod(index, len(self._epoch))
+        return self._epoch[_shuffled(self._config.seed, epoch, len(self._epoch))[place]]
+
+    def _scale(self, study: Study, stem: Path, segment: Segmenter) -> _ScaledStudy:
+        settings, radiograph = self._config.localization, read_radiograph(study.image_path)
+        pixels = radiograph.view
+        # A close view needs more detail than the detector's size holds; the maps have no more.
+        close = self._config.augmentation.other_machines and not settings.functional_map
+        zoom = _CLOSEST_VIEW if close else 1
+        image = scale_pixels(pixels, round(settings.height * zoom), round(settings.width * zoom))
+        map_path = stem.with_suffix(".map.npy") if settings.functional_map else None
+        if map_path and not map_path.exists():  # The second stage leaves its maps for the third.
+            _store(map_path, segment(pixels))
+        objects = _scaled_objects(study, radiograph, image)
+        return _ScaledStudy(study, _store(stem.with_suffix(".npy"), image), map_path, objects)
+
+    def _draw(self, index: int, degrade: bool) -> tuple[_ScaledStudy, Warp, Example]:
+        scaled = self._scaled[self._study_at(index)]
+        rng = np.random.default_rng([self._config.seed, index, 1])
+        pixels, settings = _load(scaled.image_path), self._config.localization
+        size = np.array(pixels.shape[::-1])
+        arches = machines.arches_frame([p / size for o in scaled.objects for p in o.polygons])
+        if self._config.augmentation.dental_work:
+            scene = Scene(pixels, np.full_like(pixels, Function.TOOTH), scaled.objects)
+            scene.treat_mouth(rng)
+            pixels, scaled = scene.pixels, dataclasses.replace(scaled, objects=scene.objects)
+        warp = self._augmenter.whole_warp(rng, (settings.height, settings.width), size, arches)
+        example = {"image": self._augmenter.tones(rng, warp.image(pixels))[..., None]}
+        if scaled.map_path:
+            functional = warp.image(_load(scaled.map_path))
+            example["functional"] = degrade_map(rng, functional) if degrade else functional
+        return scaled, warp, example
+
+
+def _scaled_objects(
+    study: Study, radiograph: Radiograph, scaled: np.ndarray
+) -> list[LabelledObject]:
+    """The outlines in the pixels of `scaled`, which shows the radiograph without its border."""
+    framing = radiograph.framing
+    origin = np.array([framing.columns.start, framing.rows.start])
+    scale = scaled.shape[::-1] / framing.size
+    return [labelled.moved(scale, origin) for labelled in study.objects or ()]
+
+
+@functools.lru_cache(maxsize=4)
+def _shuffled(seed: int, epoch: int, count: int) -> np.ndarray:
+    return np.random.default_rng([seed, epoch, 2]).permutation(count)
+
+
+class DenseExamples(_WholeStudyExamples):
+    """Examples with a box, class, site and mask an object, padded with -1 as Garden expects."""
+
+    def __call__(self, index: int) -> Example:
+        scaled, warp, example = self._draw(index, self._config.localization.degrade_maps)
+        boxes = np.full((MAX_OBJECTS, 4), -1, np.float32)
+        classes = np.full(MAX_OBJECTS, -1, np.int32)
+        sites = np.full(MAX_OBJECTS, -1, np.int32)
+        masks = np.zeros((MAX_OBJECTS, _MASK_SIDE, _MASK_SIDE), np.uint8)
+        size = example["image"].shape[1::-1]
+        for row, labelled in enumerate(scaled.objects):
+            polygons = [warp.points(polygon) for polygon in labelled.polygons]
+            points = np.concatenate(polygons)
+            low, high = np.clip([points.min(axis=0), points.max(axis=0)], 0, size)
+            if (high - low).min() >= 2:  # Otherwise it has left the frame.
+                boxes[row] = *low[::-1], *high[::-1]
+                fdi = _number(labelled, warp.mirrored)
+                classes[row] = dentition.detection_class(labelled.kind, fdi)
+                sites[row] = dentition.SITE_INDEX[fdi] if fdi else -1
+                _fill(masks[row], [(polygon - low) / (high - low) for polygon in polygons])
+        return {**example, "boxes": boxes, "classes": classes, "sites": sites, "masks": masks}
+
+
+class WeakExamples(_WholeStudyExamples):
+    """Examples that say only which teeth are present: 1, 0, or NaN for unsure."""
+
+    def __call__(self, index: int) -> Example:
+        # The U-Net has not seen these studies, so their maps are as good as those in use.
+        scaled, warp, example = self._draw(index, degrade=False)
+        assert scaled.study.findings is not None
+        present = 1 - scaled.study.findings[:, dentition.FINDING_INDEX["missing"]]
+        if warp.mirrored:
+            present = present[dentition.MIRRORED_SITE_ORDER]
+        return {**example, "present": present.astype(np.float32)}
+
+
+@dataclasses.dataclass(frozen=True)
+class JoinedExamples:
+    """One example from each of several sources, whose arrays' names get the source's prefix."""
+
+    sources: dict[str, Examples]
+
+    def __call__(self, index: int) -> Example:
+        return {
+            prefix + name: array
+            for prefix, examples in self.sources.items()
+            for name, array in examples(index).items()
+        }
+
+
+def _number(labelled: LabelledObject, mirrored: bool) -> int | None:
+    return dentition.mirror_site(labelled.fdi) if mirrored and labelled.fdi else labelled.fdi
+
+
+def _fill(mask: np.ndarray, polygons: list[np.ndarray]) -> None:
+    """Draws polygons whose coordinates run from 0 to 1 across `mask`."""
+    for polygon in polygons:
+        sixteenths = np.rint((polygon * _MASK_SIDE - 0.5) * 16).astype(np.int32)
+        cv2.fillPoly(mask, [sixteenths], (1,), shift=4)
