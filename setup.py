@@ -32,6 +32,7 @@ setuptools.setup(
         "absl-py>=2",
         "ai-edge-litert>=1.2",
         "filelock>=3.12",
+        "flask>=3.1",
         "huggingface_hub>=0.24",
         "imgaug==0.4.0",
         "jinja2>=3.1",

@@ -106,9 +106,17 @@ class WeakSupervision(Schedule):
     )
     coherence_weight: float = _setting(1.0, _NOT_NEGATIVE, "The weight of the loss of Eq. 3.")
     withheld_studies: int = _setting(
+        0, _NOT_NEGATIVE, "Training studies that keep only their `missing` column."
+    )
+    seed: int = _setting(0, _NOT_NEGATIVE, "Joins --seed for this stage alone.")
+    shuffle_labels: bool = _setting(
+        False, _SWITCH, "Give each weak study another one's labels, as a control."
+    )
+    pool_size: int = _setting(
         0,
         _NOT_NEGATIVE,
-        "Training studies whose outlines and maps no stage sees; a third, if there are too few.",
+        "Run the frozen layers once on this many augmented examples, and train on those outputs. "
+        "With 0, every step has a new example.",
     )
 
 

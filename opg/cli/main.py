@@ -15,13 +15,17 @@ from opg.errors import OpgError, UsageError
 
 COMMANDS = {
     "predict": "Chart radiographs.",
+    "review": "Correct charts in a browser.",
+    "summarize": "Turn charts and their reviews into a study's tables.",
     "evaluate": "Measure a model on a labelled set, beside the paper's numbers.",
+    "compare": "Set several evaluations side by side, with paired intervals.",
     "train": "Train a model, or resume its training.",
     "reproduce": "Run every row of the paper's ablation study, and judge its claims.",
     "export": "Write a model as a TensorFlow SavedModel.",
     "import": "Make a dataset of outlines from another tool, or of saved reviews.",
     "verify": "Name every fault of a dataset.",
 }
+_WITH_PATHS = {"predict", "review", "summarize", "compare"}  # These take more than flags.
 _HELP_FLAGS = {"-h", "--help", "--helpshort", "--helpfull"}
 
 _log = logging.getLogger("opg")
@@ -76,7 +80,7 @@ def _dispatch(arguments: list[str]) -> int:
         print(f"{command.__doc__}\n{values.get_help(include_special_flags=False)}")
         return 0
     positional = values(arguments)[1:]
-    if name == "predict":
+    if name in _WITH_PATHS:
         return command.run(values, positional)
     if positional:
         raise UsageError(f"{name} takes only flags, not {positional[0]!r}")
