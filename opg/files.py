@@ -73,6 +73,8 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
     except ValueError as error:
         raise OpgError(f"{path}: not valid JSON: {error}") from error
+    except RecursionError as error:
+        raise OpgError(f"{path}: its JSON is nested too deeply") from error
 
 
 def read_versioned(path: Path, newest: int) -> dict[str, Any]:
