@@ -20,7 +20,7 @@ class ReviewImport:
     def __init__(self, annotations: Path) -> None:
         reviews = filter(None, map(read_review, files_under(annotations, ".json")))
         latest = {each.pixel_digest: each for each in sorted(reviews, key=lambda r: r.saved_at)}
-        self._waiting: dict[str, Review] = {d: r for d, r in latest.items() if r.reviewed}
+        self._waiting: dict[str, Review] = {d: r for d, r in latest.items() if r.finished}
         self.failures = 0
         if not self._waiting:
             raise OpgError(f"{annotations}: no saved review there is marked as reviewed")
