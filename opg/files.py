@@ -1,9 +1,11 @@
 """Reads and writes files so that no reader, and no later run, meets half of one."""
 
 import contextlib
+import hashlib
 import json
 import os
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,27 +14,45 @@ import filelock
 
 from opg.errors import OpgError
 
+SCRATCH_FILES = ".opg-*.partial"
+# Windows cannot replace a file that is open, and virus scanners and readers open ours briefly.
+_RETRY_SECONDS = (0.02, 0.1, 0.4, 1.0) if os.name == "nt" else ()
+
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
     """A scratch file that takes the place of `path` at once, if the block ends well.
 
-    It has one name a folder, so what a killed run leaves is gone at the next write there.
+    Its name depends on `path` alone, so the next write of `path` clears what a killed run left.
+    A `durable` file is on the disk before it replaces the old one, and so outlasts a power cut.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(".opg.partial")
+    name_digest = hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]
+    partial = path.with_name(SCRATCH_FILES.replace("*", name_digest))
     try:
         yield partial
-        partial.replace(path)
+        if durable:
+            with partial.open("r+b") as file:
+                os.fsync(file.fileno())
+        _rename(partial, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
+def _rename(source: Path, target: Path) -> None:
+    for seconds in _RETRY_SECONDS:
+        with contextlib.suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)
+
+
+def write_whole(path: Path, content: str | bytes, durable: bool = False) -> None:
     """Replaces `path` at once, or leaves it as it was."""
-    with replacing(path) as partial:
+    with replacing(path, durable) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
@@ -47,24 +67,37 @@ def write_parts(path: Path, parts: Iterable[str]) -> None:
 
 @contextlib.contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
-    """A scratch folder that becomes `path`, which must be new or empty, if the block ends well."""
+    """An empty scratch folder that becomes `path`, if the block ends well.
+
+    `path` must be new or empty. What a killed run left beside it is cleared.
+    """
     target = path.resolve()
     if target.is_file() or any(target.glob("*")):
         raise OpgError(f"{path} is not empty, and is left as it is")
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    partial.mkdir(parents=True)
-    try:
+    scratch = target.with_name(f".{target.name}.partial")
+    partial = scratch / "new"
+    with contextlib.ExitStack() as cleanup, exclusive(scratch):
+        cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)  # once the lock is closed
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir()
         yield partial
         if target.exists():
             target.rmdir()
-        partial.rename(target)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        _rename(partial, target)
 
 
-def write_json(path: Path, record: Any, indent: int | None = 2) -> None:
+def write_json(path: Path, record: Any, indent: int | None = 2, durable: bool = False) -> None:
     """Writes strict JSON, which has no NaN."""
-    write_whole(path, json.dumps(record, indent=indent, allow_nan=False) + "\n")
+    write_whole(path, json.dumps(record, indent=indent, allow_nan=False) + "\n", durable)
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def read_json(path: Path) -> Any:

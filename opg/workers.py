@@ -9,6 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 
+def usable_cores() -> int:
+    """Those that a scheduler has left to this process."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
+
+
 def worker_pool(
     count: int, prepare: Callable[..., None] | None = None, *arguments: Any
 ) -> concurrent.futures.ProcessPoolExecutor:

@@ -52,6 +52,7 @@ class ChartFolder:
         head = """substr(entry, 1, instr(entry, ', "record": ') - 1) || '}'"""
         rows = self._query(f"SELECT {head} FROM entries ORDER BY study")
         self.studies = {s.name: s for s in _studies([Entry(**json.loads(e)) for (e,) in rows])}
+        self.keyed = False  # whether its studies have pseudonyms, from `--key`
 
     def refreshed(self) -> "ChartFolder":
         """This view, or a new one if `opg predict` has written since."""
