@@ -14,17 +14,24 @@ IMAGE_SPEC = tf.TensorSpec([1, None, None, 1], tf.uint8, name="image")
 WEIGHT_FILES = {stage: f"{stage}.safetensors" for stage in ("segmentation", "localization")}
 
 
-def build_networks(
-    config: Config, precision: str, imagenet: tuple[bool, bool] = (False, False)
-) -> tuple[tf_keras.Model, tf_keras.Model]:
-    """The U-Net and the detector under a Keras precision policy, each from ImageNet if asked."""
+def build_network(
+    stage: str, config: Config, precision: str, imagenet: bool = False
+) -> tf_keras.Model:
+    """The network that `stage` trains, the U-Net or the detector, in a Keras precision policy."""
     before = tf_keras.mixed_precision.global_policy()
     tf_keras.mixed_precision.set_global_policy(precision)
     try:
-        unet = build_unet(config.segmentation, imagenet[0])
-        return unet, mask_rcnn.build_mask_rcnn(config.localization, imagenet[1])
+        if stage == "segmentation":
+            return build_unet(config.segmentation, imagenet)
+        return mask_rcnn.build_mask_rcnn(config.localization, imagenet)
     finally:
         tf_keras.mixed_precision.set_global_policy(before)
+
+
+def build_networks(config: Config, precision: str) -> tuple[tf_keras.Model, tf_keras.Model]:
+    """The U-Net and the detector, untrained."""
+    unet, detector = (build_network(stage, config, precision) for stage in WEIGHT_FILES)
+    return unet, detector
 
 
 def load_networks(unet: tf_keras.Model, detector: tf_keras.Model, folder: Path) -> None:

@@ -49,7 +49,7 @@ def _download(repository: str) -> dict[str, np.ndarray]:
 
     try:
         path = huggingface_hub.hf_hub_download(repository, "model.safetensors")
-    except OSError as error:
+    except Exception as error:  # Each version of the client lets its HTTP library's errors out.
         raise OpgError(
             f"cannot get the ImageNet weights {repository} from huggingface.co "
             f"(--noimagenet trains without them): {error}"

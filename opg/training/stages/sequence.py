@@ -98,7 +98,10 @@ def _starting_networks(plan: Plan, saved: dict[str, int]) -> tuple[tf_keras.Mode
         return plan.config.imagenet and stage not in plan.inherited and not saved[stage]
 
     imagenet = from_imagenet("segmentation"), from_imagenet("localization")
-    pair = networks.build_networks(plan.config, precision_policy(), imagenet)
+    pair = tuple(
+        networks.build_network(s, plan.config, precision_policy(), i)
+        for s, i in zip(networks.WEIGHT_FILES, imagenet, strict=True)
+    )
     for network, (stage, name) in zip(pair, networks.WEIGHT_FILES.items(), strict=True):
         if stage in plan.inherited:
             weights.load_weights(network, plan.origin / name)
