@@ -43,3 +43,20 @@ def test_a_name_comes_back_whole_and_never_starts_a_formula(tmp_path_factory, na
     write_table(path, ["study", "fdi"], [[name, 11]])
     assert [row["study"] for _, row in read_table(path, ["study", "fdi"])] == [name]
     assert rows(path)[0]["study"][0] not in "=+-@"
+
+
+def test_any_one_of_several_columns_can_be_required(tmp_path):
+    (tmp_path / "t.csv").write_text("Patients\nPath;Age\na;3\n")
+    assert list(read_table(tmp_path / "t.csv", [("study", "path")])) == [
+        (3, {"path": "a", "age": "3"})
+    ]
+    with pytest.raises(OpgError, match="columns study or name, age"):
+        list(read_table(tmp_path / "t.csv", [("study", "name"), "age"]))
+
+
+def test_a_column_name_never_starts_a_formula(tmp_path):
+    write_table(tmp_path / "t.csv", ["study", "=a1"], [["a", "b\u2028c"]])
+    assert list(rows(tmp_path / "t.csv")[0]) == ["study", "'=a1"]
+    assert list(read_table(tmp_path / "t.csv", ["study"])) == [
+        (2, {"study": "a", "=a1": "b\u2028c"})
+    ]
