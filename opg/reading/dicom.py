@@ -1,18 +1,22 @@
 """DICOM. Nothing of a header but its pixels' meaning leaves this module, in errors either."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from opg.errors import RefusalError
-from opg.reading import limits
+from opg.reading import grayscale, limits
 
 if TYPE_CHECKING:
     from pydicom import Dataset
 
 SUFFIXES = (".dcm", ".dicom")
 HEAD_BYTES = 132
+
+_PIXEL_ELEMENTS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 
 
 def is_dicom(head: bytes) -> bool:
@@ -21,51 +25,75 @@ def is_dicom(head: bytes) -> bool:
 
 
 def decode_dicom(path: Path) -> tuple[np.ndarray, bool | None]:
-    """The pixels as a viewer shows them, and whether they are mirrored, if the file says."""
-    import pydicom  # takes longer than reading a JPEG
+    """The pixels, with dense matter bright, and whether they are mirrored, if the file says."""
+    from opg.reading.decoders import pydicom, stored_pixels
+
+    with open_image(path) as dataset:
+        mirrored, pixels = _is_mirrored(path, dataset), stored_pixels(dataset)
+        if dataset.PhotometricInterpretation == "PALETTE COLOR":
+            return pydicom.pixels.apply_color_lut(pixels, dataset), mirrored
+        return pixels if pixels.ndim == 3 else grayscale.transform(pixels, dataset), mirrored
+
+
+@contextlib.contextmanager
+def open_image(path: Path) -> Iterator["Dataset"]:
+    """The dataset of a single image. A failure to decode it in the block becomes a refusal."""
+    from opg.reading.decoders import pydicom
 
     try:
         dataset = pydicom.dcmread(path, defer_size="1 MB", force=True)
+        if not dataset.file_meta.get("TransferSyntaxUID"):
+            explicit = dataset.original_encoding == (False, True)
+            dataset.file_meta.TransferSyntaxUID = (
+                pydicom.uid.ExplicitVRLittleEndian
+                if explicit
+                else pydicom.uid.ImplicitVRLittleEndian
+            )
         _check_header(path, dataset)
-        if "TransferSyntaxUID" not in dataset.file_meta:
-            dataset.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian
-        return _displayed(dataset), _is_mirrored(path, dataset)
-    except RefusalError:
+        yield dataset
+    except (RefusalError, MemoryError):
         raise
     except Exception as error:  # pydicom and its plugins raise a dozen kinds for a damaged file.
-        cause = f"damaged or truncated DICOM, or an unknown compression ({type(error).__name__})"
-        raise RefusalError(path, cause) from error
+        raise RefusalError(path, f"damaged or truncated DICOM ({type(error).__name__})") from error
 
 
 def _check_header(path: Path, dataset: "Dataset") -> None:
+    from opg.reading.decoders import can_decode
+
     if "Rows" in dataset:
         limits.check_size(path, dataset.Columns, dataset.Rows)
-    if "PixelData" not in dataset:
+    if kind := _kind_without_image(dataset):
+        raise RefusalError(path, f"a DICOM file of a kind that holds no image: {kind}")
+    syntax = dataset.file_meta.TransferSyntaxUID
+    # A file that ends within its transfer syntax seems to have an unknown one.
+    if not can_decode(syntax) and (syntax.keyword or (syntax.is_valid and _has_pixels(dataset))):
+        name = f"{syntax.name} ({syntax})" if syntax.keyword else syntax
+        cause = f"opg cannot decode its transfer syntax, {name}; export it uncompressed"
+        raise RefusalError(path, cause)
+    if not _has_pixels(dataset):
+        if "Rows" in dataset or _sop_class_name(dataset):
+            raise RefusalError(path, "damaged or truncated DICOM (its pixel data is missing)")
         raise RefusalError(path, "this DICOM file holds no image, or is truncated")
     if (frames := int(dataset.get("NumberOfFrames") or 1)) > 1:
         raise RefusalError(path, f"multi-frame DICOM ({frames} frames), not one radiograph")
-    kind = getattr(dataset.get("SOPClassUID"), "name", "")
-    if dataset.get("PresentationIntentType") == "FOR PROCESSING" or "For Processing" in kind:
-        raise RefusalError(path, "raw FOR PROCESSING DICOM; export it FOR PRESENTATION")
 
 
-def _displayed(dataset: "Dataset") -> np.ndarray:
-    """The steps of the standard's part 3, C.11: rescale, the first table or window, inversion."""
-    from pydicom import pixels
+def _has_pixels(dataset: "Dataset") -> bool:
+    return any(keyword in dataset for keyword in _PIXEL_ELEMENTS)
 
-    stored, interpretation = dataset.pixel_array, dataset.PhotometricInterpretation
-    if interpretation == "PALETTE COLOR":
-        return pixels.apply_color_lut(stored, dataset)
-    if stored.ndim == 3:
-        return stored
-    values = pixels.apply_modality_lut(stored, dataset)
-    if dataset.get("VOILUTSequence"):
-        values = np.rint(values).astype(np.int32)  # A table is indexed by whole numbers.
-    values = pixels.apply_voi_lut(values, dataset, index=0)
-    # MONOCHROME1 and an INVERSE shape say the same thing, so together they invert once.
-    if interpretation == "MONOCHROME1" or dataset.get("PresentationLUTShape") == "INVERSE":
-        return 255 - values if values.dtype == np.uint8 else -values.astype(np.float32)
-    return values
+
+def _sop_class_name(dataset: "Dataset") -> str:
+    """The standard's name for the kind of file, or nothing if it is private or not given."""
+    uid = dataset.get("SOPClassUID") or dataset.file_meta.get("MediaStorageSOPClassUID")
+    return uid.name if getattr(uid, "keyword", "") else ""
+
+
+def _kind_without_image(dataset: "Dataset") -> str:
+    """Such as "X-Ray Radiation Dose report", if the file is not meant to hold an image."""
+    name = _sop_class_name(dataset)
+    if "Image Storage" in name or "Rows" in dataset or _has_pixels(dataset):
+        return ""
+    return name.removesuffix(" Storage").replace(" SR", " report")
 
 
 def _is_mirrored(path: Path, dataset: "Dataset") -> bool | None:

@@ -11,7 +11,7 @@ from PIL import Image
 
 from opg.errors import RefusalError
 from opg.framing import Framing, find_framing
-from opg.reading import dicom, limits, pictures
+from opg.reading import dicom, grayscale, limits, pictures
 
 IMAGE_SUFFIXES = pictures.SUFFIXES + dicom.SUFFIXES
 
@@ -34,7 +34,7 @@ class Radiograph:
     @functools.cached_property
     def digest(self) -> str:
         """The same for the same pixels, whatever file they came from."""
-        return hashlib.sha256(np.ascontiguousarray(self.pixels).data).hexdigest()
+        return pixel_digest(self.pixels)
 
     def assuming_mirrored(self) -> "Radiograph":
         """With the patient's right on the image's right, unless its file says which side it is."""
@@ -43,8 +43,13 @@ class Radiograph:
         return Radiograph(self.pixels, dataclasses.replace(self.framing, mirrored=True), "user")
 
 
-def read_radiograph(path: Path) -> Radiograph:
-    """The radiograph in a file, whose format is told by its content."""
+def pixel_digest(pixels: np.ndarray) -> str:
+    """What saved reviews name their radiograph by, so a file's pixels must not change."""
+    return hashlib.sha256(np.ascontiguousarray(pixels).data).hexdigest()
+
+
+def read_head(path: Path) -> bytes:
+    """Enough of a file's first bytes to tell its format."""
     try:
         with path.open("rb") as file:
             head = file.read(dicom.HEAD_BYTES)
@@ -52,9 +57,14 @@ def read_radiograph(path: Path) -> Radiograph:
         raise RefusalError(path, str(error.strerror)) from error
     if not head:
         raise RefusalError(path, "the file is empty")
+    return head
+
+
+def read_radiograph(path: Path) -> Radiograph:
+    """The radiograph in a file, whose format is told by its content."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pydicom's may quote a patient's name.
-        if dicom.is_dicom(head):
+        if dicom.is_dicom(read_head(path)):
             pixels, mirrored = dicom.decode_dicom(path)
             return radiograph_from_array(pixels, path, mirrored)
         return radiograph_from_array(pictures.decode_picture(path), path)
@@ -64,12 +74,7 @@ def radiograph_from_array(
     array: np.ndarray, source: object = "the array", mirrored: bool | None = None
 ) -> Radiograph:
     """From [height, width] or [height, width, 1 to 4] pixels of any depth."""
-    if array.dtype.kind not in "uif" or array.ndim not in (2, 3) or array.shape[2:] > (4,):
-        raise RefusalError(source, f"not an image: {array.dtype} of shape {array.shape}")
-    limits.check_size(source, array.shape[1], array.shape[0])
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise RefusalError(source, "some pixels are not finite numbers")
-    pixels = _to_8_bits(_to_grey(array))
+    pixels = to_8_bit_grey(array, source)
     framing = find_framing(pixels, bool(mirrored))
     if min(framing.size) < limits.MIN_HEIGHT / 2:
         raise RefusalError(source, "the image is blank, or holds no radiograph")
@@ -89,6 +94,16 @@ def scale_pixels(
     )
 
 
+def to_8_bit_grey(array: np.ndarray, source: object) -> np.ndarray:
+    """uint8 [height, width]. An array that is no image, or of an unfit size, is refused."""
+    if array.dtype.kind not in "uif" or array.ndim not in (2, 3) or array.shape[2:] > (4,):
+        raise RefusalError(source, f"not an image: {array.dtype} of shape {array.shape}")
+    limits.check_size(source, array.shape[1], array.shape[0])
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise RefusalError(source, "some pixels are not finite numbers")
+    return _to_8_bits(_to_grey(array))
+
+
 def _to_grey(array: np.ndarray) -> np.ndarray:
     if array.ndim == 2:
         return array
@@ -102,9 +117,7 @@ def _to_8_bits(grey: np.ndarray) -> np.ndarray:
     """Spreads the tones that a deep image uses, such as 12 bits of 16, over 0 to 255."""
     if grey.dtype == np.uint8:
         return grey
-    height, width = grey.shape
-    middle = grey[height // 4 : -height // 4 : 4, width // 4 : -width // 4 : 4]
-    dark, bright = np.percentile(middle, [1, 99])
+    dark, bright = np.percentile(grayscale.middle(grey), [1, 99])
     # Text or a border at the type's own limits must not squeeze the radiograph's tones.
     tones = grey[(grey >= dark - 2 * (bright - dark)) & (grey <= bright + 2 * (bright - dark))]
     low, high = float(tones.min()), float(tones.max())
