@@ -6,11 +6,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import numpy as np
 
 from opg import dentition
+from opg.data import coco
 from opg.data.study import SPLITS, UNTRUSTED_NUMBERING, Fault, LabelledObject, Study
 from opg.errors import OpgError
 from opg.files import read_json
@@ -136,23 +136,28 @@ def _read_findings(
 def _read_outlines(path: Path, faults: list[Fault]) -> dict[str, _Outlines]:
     if not path.exists():
         return {}
-    coco = read_json(path)
-    try:
-        if coco.get("info", {}).get("opg_format_version", 1) > FORMAT_VERSION:
-            raise OpgError(f"{path}: this dataset needs a later version of opg")
-        categories = {category["id"]: str(category["name"]) for category in coco["categories"]}
-        names = {image["id"]: _study_of(image["file_name"]) for image in coco["images"]}
-        objects = collections.defaultdict(list)
-        for annotation in coco["annotations"]:
-            name = names[annotation["image_id"]]
+    content = read_json(path)
+    info = content.get("info") if isinstance(content, dict) else None
+    version = info.get("opg_format_version", 1) if isinstance(info, dict) else 1
+    if version not in range(FORMAT_VERSION + 1):
+        raise OpgError(f"{path}: this dataset needs a later version of opg")
+
+    def note(image: coco.CocoImage, problem: object) -> None:
+        faults.append(Fault(f"{path}: study {_study_of(image.file_name)}: {problem}"))
+
+    outlines: dict[str, _Outlines] = {}
+    for image in coco.parse_coco(path, content, on_fault=note).images:
+        if not image.size:
+            continue  # Label Studio gives no size to an image that was never labelled.
+        name = _study_of(image.file_name)
+        objects = list(outlines[name][0]) if name in outlines else []
+        for annotation in image.annotations:
             try:
-                objects[name].append(_object(categories[annotation["category_id"]], annotation))
+                objects.append(_object(annotation))
             except ValueError as error:
-                faults.append(Fault(f"{path}: study {name}: {error}"))
-        sizes = {names[i["id"]]: (int(i["width"]), int(i["height"])) for i in coco["images"]}
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise OpgError(f"{path}: not in the COCO format ({error!r})") from error
-    return {name: (tuple(objects[name]), size) for name, size in sizes.items()}
+                note(image, error)
+        outlines[name] = tuple(objects), image.size
+    return outlines
 
 
 def _study_of(file_name: str) -> str:
@@ -160,17 +165,14 @@ def _study_of(file_name: str) -> str:
     return _name(str(path.with_suffix("") if path.suffix.lower() in IMAGE_SUFFIXES else path))
 
 
-def _object(category: str, annotation: dict[str, Any]) -> LabelledObject:
+def _object(annotation: coco.Annotation) -> LabelledObject:
+    category, polygons = annotation.category, annotation.polygons
     is_implant = category.lower() == "implant"
     if not is_implant and category not in _FDI:
         raise ValueError(f"unknown class {category!r}; the classes are 11 to 48 and implant")
-    parts = annotation.get("segmentation")
-    if not parts or not isinstance(parts, list) or any(len(p) < 6 or len(p) % 2 for p in parts):
+    if not polygons:
         raise ValueError(f"the outline of {category} is not a polygon of three points or more")
-    polygons = tuple(np.array(part, float).reshape(-1, 2) for part in parts)
-    if not all(np.isfinite(polygon).all() for polygon in polygons):
-        raise ValueError(f"the outline of {category} has a point that is not a number")
     if is_implant:
-        site = (annotation.get("attributes") or {}).get("fdi")
-        return LabelledObject("implant", _FDI.get(str(site)), polygons)
+        site = _whole(str(annotation.attributes.get("fdi")))
+        return LabelledObject("implant", _FDI.get(site), polygons)
     return LabelledObject("tooth", _FDI[category], polygons)

@@ -12,6 +12,7 @@ import tifffile
 import yaml
 from pycocotools import mask as coco_mask
 
+from opg.data import coco
 from opg.data.importing.sheet import ImageAnnotations, Shape, files_under
 from opg.errors import OpgError
 from opg.files import read_json
@@ -36,28 +37,18 @@ def _polygons(parts: Iterable[Any]) -> tuple[np.ndarray, ...]:
 def read_coco(annotations: Path) -> Iterator[ImageAnnotations]:
     """One file, or a folder with a file a split. Only categories that are used count."""
     for path in files_under(annotations, ".json"):
-        coco = read_json(path)
-        with _reading(path, "COCO"):
-            labels = {category["id"]: str(category["name"]) for category in coco["categories"]}
-            shapes: dict[Any, list[Shape]] = {image["id"]: [] for image in coco["images"]}
-            for each in coco["annotations"]:
-                site = (each.get("attributes") or {}).get("fdi")
-                polygons = _coco_polygons(each.get("segmentation") or [])
-                shapes[each["image_id"]].append(Shape(labels[each["category_id"]], polygons, site))
-            for image in coco["images"]:
-                size = int(image["width"]), int(image["height"])
-                yield ImageAnnotations(path, (str(image["file_name"]),), size, shapes[image["id"]])
+        for image in coco.read_coco(path).images:
+            shapes = [
+                Shape(each.category, _coco_polygons(each), each.attributes.get("fdi"))
+                for each in image.annotations
+            ]
+            yield ImageAnnotations(path, (image.file_name,), image.size, shapes)
 
 
-def _coco_polygons(segmentation: Any) -> tuple[np.ndarray, ...]:
-    """CVAT marks every RLE mask `iscrowd`, although it is one object, so that mark is not read."""
-    if isinstance(segmentation, list):
-        return _polygons(segmentation)
-    if isinstance(segmentation["counts"], list):
-        if sum(segmentation["counts"]) != np.prod(segmentation["size"]):
-            raise ValueError("an RLE mask's counts do not add up to its size")
-        segmentation = coco_mask.frPyObjects(segmentation, *segmentation["size"])
-    return tuple(mask_outlines(coco_mask.decode(segmentation)))
+def _coco_polygons(annotation: coco.Annotation) -> tuple[np.ndarray, ...]:
+    if annotation.rle:
+        return tuple(mask_outlines(coco_mask.decode(annotation.rle)))
+    return annotation.polygons
 
 
 def read_labelme(annotations: Path) -> Iterator[ImageAnnotations]:
