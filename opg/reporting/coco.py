@@ -1,5 +1,6 @@
 """Predicted outlines as COCO instances, for correcting in a tool such as CVAT."""
 
+import colorsys
 import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from opg import dentition
 from opg.data import coco_layout
 
 # Each image's file name, and its chart's record.
@@ -14,7 +16,7 @@ _Charts = Iterable[tuple[str, Mapping[str, Any]]]
 
 
 def coco_parts(charts: Callable[[], _Charts]) -> Iterator[str]:
-    """The file's text in pieces, so that no archive is ever held in memory."""
+    """The file's text in pieces, so that a large batch is never held in memory."""
     yield f'{{"info": {{}}, "licenses": [], "categories": {json.dumps(coco_layout.CATEGORIES)}'
     images = (
         coco_layout.image(number, name, record["width"], record["height"])
@@ -25,6 +27,32 @@ def coco_parts(charts: Callable[[], _Charts]) -> Iterator[str]:
         yield from (", " * bool(place) + json.dumps(item) for place, item in enumerate(items))
         yield "]"
     yield "}\n"
+
+
+def cvat_labels() -> list[dict[str, Any]]:
+    """The categories for CVAT's "Raw" label editor. CVAT imports only labels that are declared."""
+    site = {
+        "name": "fdi",
+        "input_type": "select",
+        "mutable": False,
+        "values": ["unknown", *map(str, dentition.SITES)],
+        "default_value": "unknown",
+    }
+    return [
+        {
+            "name": category["name"],
+            "type": "any",
+            "color": _colour(place),
+            "attributes": [site] if category["name"] == "implant" else [],
+        }
+        for place, category in enumerate(coco_layout.CATEGORIES)
+    ]
+
+
+def _colour(place: int) -> str:
+    """Steps of the golden angle give neighbouring teeth very different hues."""
+    channels = colorsys.hsv_to_rgb(place * 0.382 % 1, 0.75, 1)
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
 def _annotations(charts: _Charts) -> Iterator[dict[str, Any]]:
