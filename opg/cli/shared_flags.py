@@ -3,6 +3,7 @@
 from absl import flags
 
 from opg.config import DECODERS, RUNTIMES
+from opg.data.folds import Fold
 from opg.training.launch import Launch
 
 
@@ -25,6 +26,15 @@ def define_decoder(values: flags.FlagValues) -> None:
 def define_runtime(values: flags.FlagValues) -> None:
     meaning = "What runs the networks. The default is litert; tensorflow can use a GPU."
     flags.DEFINE_enum("runtime", None, RUNTIMES, meaning, flag_values=values)
+
+
+def define_fold(values: flags.FlagValues) -> None:
+    meaning = "Cross-validation: i/n replaces the dataset's splits with those of fold i of n."
+    flags.DEFINE_string("fold", None, meaning, flag_values=values)
+
+
+def fold_from(values: flags.FlagValues) -> Fold | None:
+    return None if values.fold is None else Fold.parse(values.fold)
 
 
 def define_launch(values: flags.FlagValues) -> None:

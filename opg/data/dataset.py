@@ -4,25 +4,50 @@ import collections
 import difflib
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 
 from opg import dentition
 from opg.data import coco
-from opg.data.study import SPLITS, UNTRUSTED_NUMBERING, Fault, LabelledObject, Study
+from opg.data.study import (
+    BOXES,
+    SPLITS,
+    UNTRUSTED_MASKS,
+    UNTRUSTED_NUMBERING,
+    Fault,
+    LabelledObject,
+    Study,
+)
 from opg.errors import OpgError
 from opg.files import read_json
 from opg.reading.radiograph import IMAGE_SUFFIXES
 from opg.tables import read_table
 
-FORMAT_VERSION = 1  # of the layout; `teeth.json` may state it as `info.opg_format_version`
+# `teeth.json` may state it as `info.opg_format_version`. Version 2 adds `UNTRUSTED_MASKS`.
+FORMAT_VERSION = 2
 
+# A near miss of these is an error. `BOXES` is too short to tell from other words.
+_CHECKED_FLAGS = (UNTRUSTED_NUMBERING | UNTRUSTED_MASKS) - {BOXES}
 _FDI = {str(fdi): fdi for fdi in dentition.SITES}
 _ANSWERS = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0, "": np.nan}
 
 _Outlines = tuple[tuple[LabelledObject, ...], tuple[int, int]]
+
+
+class _Listing(NamedTuple):
+    """A study's row of `studies.csv`."""
+
+    split: str
+    flags: frozenset[str]
+    patient: str | None
+
+
+def format_version(flags: Iterable[str]) -> int:
+    """The earliest version of the layout that can hold a dataset with these flags."""
+    return 1 if UNTRUSTED_MASKS.isdisjoint(flags) else 2
 
 
 def read_dataset(data_dir: Path) -> tuple[list[Study], list[Fault]]:
@@ -33,14 +58,15 @@ def read_dataset(data_dir: Path) -> tuple[list[Study], list[Fault]]:
     images, maps = _files_by_study(data_dir / "images"), _files_by_study(data_dir / "functional")
     find_study = _study_finder(images)
     listed = _read_studies(data_dir / "studies.csv", find_study, faults)
-    outlines = _read_outlines(data_dir / "teeth.json", faults)
+    boxed = {name for name, listing in listed.items() if BOXES in listing.flags}
+    outlines = _read_outlines(data_dir / "teeth.json", boxed, faults)
     findings = _read_findings(data_dir / "findings.csv", find_study, faults)
     for file, names in ("teeth.json", outlines), ("findings.csv", findings):
         if unlisted := sorted(names.keys() - listed.keys()):
             message = f"{data_dir / file}: not in studies.csv, so unused: {', '.join(unlisted[:5])}"
             faults.append(Fault(message + " ..." * (len(unlisted) > 5), is_error=False))
     studies = []
-    for name, (split, flags) in listed.items():
+    for name, (split, flags, patient) in listed.items():
         if len(images[name]) != 1 or len(maps[name]) > 1:
             problem = "has several images or maps" if images[name] else "has no image"
             faults.append(Fault(f"{data_dir / 'images'}: study {name} {problem}"))
@@ -50,7 +76,9 @@ def read_dataset(data_dir: Path) -> tuple[list[Study], list[Fault]]:
         if objects == () and table is not None and (table[:, 0] == 0).any():
             objects = None  # It has teeth, so it is not toothless but was never outlined.
         functional = maps[name][0] if maps[name] else None
-        studies.append(Study(name, split, flags, images[name][0], functional, objects, size, table))
+        studies.append(
+            Study(name, split, flags, images[name][0], functional, objects, size, table, patient)
+        )
     return studies, faults
 
 
@@ -90,22 +118,23 @@ def _files_by_study(folder: Path) -> dict[str, list[Path]]:
 
 def _read_studies(
     path: Path, find_study: Callable[[str], str], faults: list[Fault]
-) -> dict[str, tuple[str, frozenset[str]]]:
-    studies: dict[str, tuple[str, frozenset[str]]] = {}
+) -> dict[str, _Listing]:
+    studies: dict[str, _Listing] = {}
     for line, row in read_table(path, ("study", "split")):
         name, split = find_study(row["study"]), row["split"].lower()
         flags = frozenset(re.findall(r"[^\s,;|]+", row.get("flags", "").lower()))
         problems = [
             f"flag {flag!r} is unknown; is it {meant}?"
-            for flag in sorted(flags - UNTRUSTED_NUMBERING)
-            for meant in difflib.get_close_matches(flag, UNTRUSTED_NUMBERING, n=1, cutoff=0.75)
+            for flag in sorted(flags - UNTRUSTED_NUMBERING - UNTRUSTED_MASKS)
+            for meant in difflib.get_close_matches(flag, _CHECKED_FLAGS, n=1, cutoff=0.75)
         ]
         if split not in SPLITS:
             problems.append(f"split {split!r} is none of {', '.join(SPLITS)}")
         if name in studies:
-            problems.append(f"study {name} is listed twice ({studies[name][0]} and {split})")
+            problems.append(f"study {name} is listed twice ({studies[name].split} and {split})")
         faults += [Fault(f"{path}, line {line}: {problem}") for problem in problems]
-        studies.setdefault(name, (split, flags))
+        patient = _whole(_name(row.get("patient") or row.get("patient_id", ""))).casefold()
+        studies.setdefault(name, _Listing(split, flags, patient or None))
     return studies
 
 
@@ -133,7 +162,7 @@ def _read_findings(
     return dict(tables)
 
 
-def _read_outlines(path: Path, faults: list[Fault]) -> dict[str, _Outlines]:
+def _read_outlines(path: Path, boxed: Collection[str], faults: list[Fault]) -> dict[str, _Outlines]:
     if not path.exists():
         return {}
     content = read_json(path)
@@ -153,7 +182,7 @@ def _read_outlines(path: Path, faults: list[Fault]) -> dict[str, _Outlines]:
         objects = list(outlines[name][0]) if name in outlines else []
         for annotation in image.annotations:
             try:
-                objects.append(_object(annotation))
+                objects.append(_object(annotation, name in boxed))
             except ValueError as error:
                 note(image, error)
         outlines[name] = tuple(objects), image.size
@@ -165,11 +194,15 @@ def _study_of(file_name: str) -> str:
     return _name(str(path.with_suffix("") if path.suffix.lower() in IMAGE_SUFFIXES else path))
 
 
-def _object(annotation: coco.Annotation) -> LabelledObject:
+def _object(annotation: coco.Annotation, may_be_box: bool) -> LabelledObject:
     category, polygons = annotation.category, annotation.polygons
     is_implant = category.lower() == "implant"
     if not is_implant and category not in _FDI:
         raise ValueError(f"unknown class {category!r}; the classes are 11 to 48 and implant")
+    if not (polygons or annotation.rle) and annotation.box is not None:
+        if not may_be_box:
+            raise ValueError(f"{category} is only a box, so the study needs the flag `{BOXES}`")
+        polygons = (annotation.box,)
     if not polygons:
         raise ValueError(f"the outline of {category} is not a polygon of three points or more")
     if is_implant:

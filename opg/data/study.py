@@ -11,6 +11,10 @@ from opg.outlines import outline_centre
 SPLITS = ("train", "val", "test", "extra")
 # A study with one of these flags must not teach or test numbering.
 UNTRUSTED_NUMBERING = frozenset({"mixed", "supernumerary", "numbering", "unoutlined"})
+BOXES = "boxes"  # The study's objects are rectangles.
+MODEL_OUTLINES = "model_outlines"  # Its outlines are a model's, and its numbers a reader's.
+# A study with one of these flags teaches and tests numbering, but must not test masks.
+UNTRUSTED_MASKS = frozenset({BOXES, MODEL_OUTLINES})
 MAX_OBJECTS = 64
 
 
@@ -44,10 +48,15 @@ class Study:
     objects: tuple[LabelledObject, ...] | None = None
     outlined_size: tuple[int, int] | None = None  # the width and height that the outlines assume
     findings: np.ndarray | None = None  # float [32 sites, 6 findings]: 1, 0, or NaN for unsure
+    patient: str | None = None  # Studies without one are taken to be of different patients.
 
     @property
     def numbering_is_sound(self) -> bool:
         return not self.flags & UNTRUSTED_NUMBERING
+
+    @property
+    def masks_are_sound(self) -> bool:
+        return not self.flags & UNTRUSTED_MASKS
 
 
 @dataclasses.dataclass(frozen=True)
