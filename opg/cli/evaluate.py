@@ -10,7 +10,9 @@ from absl import flags
 
 from opg.charting.model import Model
 from opg.cli import shared_flags
-from opg.evaluation import metrics, results
+from opg.evaluation import report
+from opg.evaluation.evaluate import evaluate
+from opg.evaluation.split import read_split
 
 _log = logging.getLogger(__name__)
 
@@ -19,6 +21,7 @@ def define_flags(values: flags.FlagValues) -> None:
     shared_flags.define_folder(values, "data_dir", "A labelled dataset.")
     flags.DEFINE_string("split", "test", "The split to measure.", flag_values=values)
     shared_flags.define_folder(values, "output_dir", "Where the results go.")
+    shared_flags.define_fold(values)
     shared_flags.define_model(values)
     shared_flags.define_decoder(values)
     shared_flags.define_runtime(values)
@@ -27,10 +30,12 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues) -> int:
     model, output_dir = Model(values.model, values.decoder, values.runtime), Path(values.output_dir)
     output_dir.mkdir(parents=True, exist_ok=True)
-    evaluation = metrics.evaluate(model, Path(values.data_dir), values.split.lower())
-    results.write_comparison(output_dir, evaluation)
+    split = read_split(Path(values.data_dir), values.split.lower(), shared_flags.fold_from(values))
+    evaluation = evaluate(model, split)
+    report.write_report(output_dir, evaluation)
     headlines = (
-        f"{name} {evaluation.metrics[name] or '-'}" for name in ("ap50", "fa", "macro_auc")
+        f"{name} {'-' if (value := evaluation.metrics[name]) is None else value}"
+        for name in ("ap50", "fa", "macro_auc")
     )
     _log.info("%s; see %s", ", ".join(headlines), output_dir / "comparison.md")
     return 0

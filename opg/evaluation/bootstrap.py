@@ -1,8 +1,10 @@
-"""The bootstrap over studies.
+"""The bootstrap over patients, or over studies where patients are not known.
 
 A resample is a row of weights: how often it drew each study. Metrics take [resamples, studies]
 weights and give one value a row, NaN where it is undefined. Row 0 is the sample itself.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,6 +15,14 @@ def study_weights(count: int) -> np.ndarray:
     """[1 + RESAMPLES, count]. The seed is fixed, so two models meet the same resamples."""
     drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
     return np.vstack([np.ones(count), drawn])
+
+
+def patient_weights(patients: Sequence[str]) -> np.ndarray:
+    """[1 + RESAMPLES, studies], from each study's patient, whose studies are drawn together."""
+    places = {patient: place for place, patient in enumerate(dict.fromkeys(patients))}
+    if not places:
+        return np.zeros((1 + RESAMPLES, 0))
+    return study_weights(len(places))[:, [places[patient] for patient in patients]]
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:

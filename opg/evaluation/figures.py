@@ -2,8 +2,8 @@
 
 import io
 from collections.abc import Mapping
-from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -14,7 +14,7 @@ from opg.evaluation.tables import Metrics
 _BLUE, _ORANGE = "#0072b2", "#d55e00"
 
 
-def roc_figure(metrics: Metrics, bands: Mapping[str, Any]) -> bytes:
+def roc_figure(metrics: Metrics, bands: Mapping[str, np.ndarray]) -> bytes:
     """A PNG of each finding's ROC curve, with its 95% band and the model's operating point."""
     figure = Figure(figsize=(10, 6.6), layout="constrained")
     panels = figure.subplots(2, 3, sharex=True, sharey=True).ravel()
@@ -30,13 +30,13 @@ def roc_figure(metrics: Metrics, bands: Mapping[str, Any]) -> bytes:
     return _png(figure)
 
 
-def _draw_curve(panel: Axes, metrics: Metrics, finding: str, band: Mapping[str, Any]) -> None:
+def _draw_curve(panel: Axes, metrics: Metrics, finding: str, band: np.ndarray) -> None:
     rates = findings.FALSE_POSITIVE_RATES
     auc = f"AUC {metrics[f'auc_{finding}']:.1f}"
     if interval := metrics["interval_95"].get(f"auc_{finding}"):
         auc += " ({:.1f} to {:.1f})".format(*interval)
-    panel.fill_between(rates, band["low"], band["high"], color=_BLUE, alpha=0.2, linewidth=0)
-    panel.plot([0, *rates], [0, *band["sensitivity"]], color=_BLUE, label=auc)
+    panel.fill_between(rates, band[1], band[2], color=_BLUE, alpha=0.2, linewidth=0)
+    panel.plot([0, *rates], [0, *band[0]], color=_BLUE, label=auc)
     point = 1 - metrics[f"specificity_{finding}"] / 100, metrics[f"sensitivity_{finding}"] / 100
     panel.plot(*point, "o", color=_ORANGE, label=f"threshold {metrics['thresholds'][finding]:.2f}%")
     panel.legend(loc="lower right", fontsize=9)

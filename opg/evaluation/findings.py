@@ -1,6 +1,6 @@
 """The metrics of the findings (Table 1, Figure 4), as fractions, one value a row of `weights`."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,43 +11,42 @@ from opg.evaluation.bootstrap import ratio
 COMPARED_SPECIFICITY = 0.804  # at which section 3.4 compares missing teeth
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101) ** 2  # denser where the curves bend
 
-_RESAMPLES_AT_ONCE = 50  # keeps memory small for thousands of studies
+_WEIGHTS_AT_ONCE = 10_000  # keeps memory small for thousands of studies
 
 
 def finding_metrics(
     truth: np.ndarray, scores: np.ndarray, positive: np.ndarray, weights: np.ndarray
-) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """The metrics and each finding's ROC band, from arrays [studies, 32 sites, 6 findings]."""
-    metrics, bands = {}, {}
+) -> dict[str, np.ndarray]:
+    """From arrays [studies, 32 sites, 6 findings]."""
+    metrics = {}
     for finding, column in dentition.FINDING_INDEX.items():
-        metrics[f"auc_{finding}"], sensitivities = _curve_values(
-            truth[..., column], scores[..., column], weights
-        )
+        curves = _curves(truth[..., column], scores[..., column], weights)
+        metrics[f"auc_{finding}"] = np.concatenate([each.auc() for each in curves])
         at_threshold = _at_threshold(truth[..., column], positive[..., column], weights)
         metrics |= {f"{name}_{finding}": values for name, values in at_threshold.items()}
-        if not np.isnan(sensitivities[0]).any():
-            low, high = np.nanpercentile(sensitivities, [2.5, 97.5], axis=0)
-            band = {"sensitivity": sensitivities[0], "low": low, "high": high}
-            bands[finding] = {name: line.round(3).tolist() for name, line in band.items()}
     for metric in "auc", "f1":
         each = [metrics[f"{metric}_{finding}"] for finding in dentition.FINDINGS]
         metrics[f"macro_{metric}"] = _macro(each, len(weights))
         metrics[f"macro_{metric}_without_implant"] = _macro(each[:-1], len(weights))
-    return metrics | _missing_teeth(truth[..., 0], scores[..., 0], weights), bands
+    return metrics | _missing_teeth(truth[..., 0], scores[..., 0], weights)
 
 
-def _batches(weights: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(weights, -(-len(weights) // _RESAMPLES_AT_ONCE))
+def roc_bands(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
+    """By finding, [3, `FALSE_POSITIVE_RATES`]: the sensitivity, and the ends of its 95% band."""
+    bands = {}
+    for finding, column in dentition.FINDING_INDEX.items():
+        curves = _curves(truth[..., column], scores[..., column], weights)
+        lines = np.concatenate([each.sensitivity_at(FALSE_POSITIVE_RATES) for each in curves])
+        defined = ~np.isnan(lines[:, 0])
+        if defined[0]:
+            bands[finding] = np.vstack([lines[0], np.percentile(lines[defined], [2.5, 97.5], 0)])
+    return bands
 
 
-def _curve_values(
-    truth: np.ndarray, scores: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    curves = (roc.curves(truth, scores, batch) for batch in _batches(weights))
-    aucs, lines = zip(
-        *((c.auc(), c.sensitivity_at(FALSE_POSITIVE_RATES)) for c in curves), strict=True
-    )
-    return np.concatenate(aucs), np.concatenate(lines)
+def _curves(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Iterator[roc.Curves]:
+    step = max(_WEIGHTS_AT_ONCE // len(truth), 1)
+    for start in range(0, len(weights), step):
+        yield roc.curves(truth, scores, weights[start : start + step])
 
 
 def _at_threshold(
@@ -79,8 +78,7 @@ def _missing_teeth(
     metrics = {}
     for name, labels, ranks in ("missing", truth, scores), ("present", 1 - truth, -scores):
         parts = [
-            roc.curves(labels, ranks, batch).at_specificity(COMPARED_SPECIFICITY)
-            for batch in _batches(weights)
+            each.at_specificity(COMPARED_SPECIFICITY) for each in _curves(labels, ranks, weights)
         ]
         sensitivity, precision = np.concatenate(parts, axis=1)
         metrics[f"{name}_sensitivity_at_specificity"] = sensitivity

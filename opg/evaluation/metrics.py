@@ -1,79 +1,119 @@
 """Every metric with its uncertainty: the content of `metrics.json`."""
 
 import dataclasses
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+import opg
 from opg import dentition
-from opg.charting.model import Model
+from opg.data.study import Study
 from opg.evaluation import bootstrap, confidence, detection, findings, segmentation
-from opg.evaluation.outcomes import Outcome, chart_split
+from opg.evaluation.matching import Instance
+from opg.evaluation.outcomes import Outcome
 
-FORMAT_VERSION = 1
-# The metrics of the paper's claims. Their resamples are kept, for paired differences.
-_PAIRED = ("ap50", "macro_auc", "macro_auc_without_implant")
+# Version 1 names no run and no digest, and stores three metrics' resamples in place of outcomes.
+FORMAT_VERSION = 2
+# The keys that say what was measured, and on which studies.
+HEADER_KEYS = (
+    *("opg_version", "dataset", "split", "fold", "data_digest"),
+    *("run", "model", "decoder", "runtime", "thresholds"),
+)
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(eq=False)
 class Evaluation:
-    """Two JSON records, in percent. A metric that the labels cannot give is absent or null."""
+    """One model on one split. A metric that the labels cannot give is absent or None."""
 
-    metrics: dict[str, Any]
-    resamples: dict[str, Any]  # the ROC bands, and the values of `_PAIRED` in each resample
+    metrics: dict[str, Any]  # the content of `metrics.json`, in percent
+    outcomes: Sequence[Outcome]  # empty in version 1
+    known_resamples: dict[str, np.ndarray] | None = None
+    # By name, each study with what was predicted for it. A results folder does not store this.
+    predictions: Mapping[str, tuple[Study, Sequence[Instance]]] | None = None
+
+    @property
+    def resamples(self) -> dict[str, np.ndarray]:
+        """By metric, in percent: its value, then its value in each bootstrap resample."""
+        if self.known_resamples is None:
+            self.known_resamples = _resample(self.outcomes, _has_probabilities(self.metrics))
+        return self.known_resamples
 
 
-def evaluate(model: Model, data_dir: Path, split: str) -> Evaluation:
-    """Charts one split of a dataset, and measures the charts."""
-    outcomes = chart_split(model, data_dir, split)
-    values, reliability = _measure_objects(outcomes), None
-    bands: dict[str, Any] = {}
-    if labelled := [each for each in outcomes if each.truth is not None]:
-        truth, scores = np.array([(each.truth, each.scores) for each in labelled]).swapaxes(0, 1)
-        weights = bootstrap.study_weights(len(truth))
-        positive = scores >= model.thresholds
-        measured, bands = findings.finding_metrics(truth, scores, positive, weights)
-        values |= measured
-        if model.description.config.charting.probabilities:
-            values |= confidence.calibration_metrics(truth, scores, weights)
-            reliability = confidence.reliability(truth, scores)
-    percent = {name: 100 * values[name] for name in sorted(values)}
+def measure(header: Mapping[str, Any], outcomes: Sequence[Outcome]) -> Evaluation:
+    """`header` has those of `HEADER_KEYS` that apply."""
+    header = {key: header.get(key) for key in HEADER_KEYS}
+    header["opg_version"] = header["opg_version"] or opg.__version__
+    percent = _resample(outcomes, _has_probabilities(header))
     spreads = {name: s for name, each in percent.items() if (s := bootstrap.spread(each))}
     counts = _counts(outcomes)
     _widen_shares(spreads, percent, counts)
+    truth, scores, _, _ = finding_arrays(outcomes)
+    is_calibrated = _has_probabilities(header) and len(truth)
     metrics = {
         "format_version": FORMAT_VERSION,
-        "dataset": data_dir.resolve().name,
-        "split": split,
-        "model": {"name": model.description.name, "id": model.description.id},
-        "decoder": model.decoder,
-        "runtime": model.runtime,
-        "ap50": None,
-        "fa": None,
-        "macro_auc": None,
+        **header,
+        **dict.fromkeys(["ap50", "fa", "macro_auc"]),
         **{name: _number(each[0]) for name, each in percent.items()},
-        "thresholds": dict(zip(dentition.FINDINGS, (100 * model.thresholds).round(3), strict=True)),
         "standard_error": {name: _number(s[0]) for name, s in spreads.items()},
         "interval_95": {name: [_number(s[1]), _number(s[2])] for name, s in spreads.items()},
-        "reliability": reliability,
+        "reliability": confidence.reliability(truth, scores) if is_calibrated else None,
         "counts": counts,
     }
-    kept = {name: [_number(v) for v in percent[name]] for name in _PAIRED if name in percent}
-    return Evaluation(metrics, {"format_version": FORMAT_VERSION, "roc": bands, "values": kept})
+    return Evaluation(metrics, outcomes, percent)
+
+
+def metric_names(metrics: Mapping[str, Any]) -> list[str]:
+    """The keys of a `metrics.json` that are metrics with a value."""
+    return [name for name, value in metrics.items() if isinstance(value, float)]
+
+
+def finding_arrays(outcomes: Sequence[Outcome]) -> tuple[np.ndarray, ...]:
+    """The truth, scores and calls [studies, 32, 6] of studies with findings, and their weights."""
+    labelled = [each for each in outcomes if each.truth is not None]
+    arrays = (
+        np.reshape([getattr(each, name) for each in labelled], (-1, 32, 6))
+        for name in ("truth", "scores", "positive")
+    )
+    return *arrays, _weights(labelled)
+
+
+def _weights(outcomes: Sequence[Outcome]) -> np.ndarray:
+    return bootstrap.patient_weights([each.patient for each in outcomes])
+
+
+def _has_probabilities(header: Mapping[str, Any]) -> bool:
+    return bool((header["run"]["settings"] or {}).get("charting.probabilities"))
+
+
+def _resample(outcomes: Sequence[Outcome], has_probabilities: bool) -> dict[str, np.ndarray]:
+    values = _measure_objects(outcomes)
+    if mapped := [each for each in outcomes if each.pixel_confusion is not None]:
+        confusions = np.array([each.pixel_confusion for each in mapped])
+        values |= segmentation.segmentation_metrics(confusions, _weights(mapped))
+    truth, scores, positive, weights = finding_arrays(outcomes)
+    if len(truth):
+        values |= findings.finding_metrics(truth, scores, positive, weights)
+        if has_probabilities:
+            values |= confidence.calibration_metrics(truth, scores, weights)
+    return {name: 100 * values[name] for name in sorted(values)}
 
 
 def _measure_objects(outcomes: Sequence[Outcome]) -> dict[str, np.ndarray]:
     values: dict[str, np.ndarray] = {}
-    if matches := [each.matches for each in outcomes if each.matches]:
-        weights = bootstrap.study_weights(len(matches))
-        values |= detection.detection_metrics(matches, weights)
-        marks = [(each.matches, each.doubtful) for each in outcomes if each.matches]
-        values |= confidence.doubt_metrics(marks, weights)
-    if maps := [each.confusion for each in outcomes if each.confusion is not None]:
-        weights = bootstrap.study_weights(len(maps))
-        values |= segmentation.segmentation_metrics(np.array(maps), weights)
+    if masks := [each.masks for each in outcomes if each.masks]:
+        weights = _weights([each for each in outcomes if each.masks])
+        values |= detection.detection_metrics(masks, weights)
+        values["coco_ap"] = detection.coco_average_precision(masks, weights)
+    if boxes := [each.boxes for each in outcomes if each.boxes]:
+        weights = _weights([each for each in outcomes if each.boxes])
+        values |= detection.box_metrics(boxes, weights)
+        if marks := [
+            (each.numbering, each.doubtful)
+            for each in outcomes
+            if each.numbering and each.doubtful is not None
+        ]:
+            values |= confidence.doubt_metrics(marks, weights)
     return values
 
 
@@ -96,14 +136,18 @@ def _by_finding(counts: np.ndarray) -> dict[str, int]:
 
 
 def _counts(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    truth = np.reshape([o.truth for o in outcomes if o.truth is not None], (-1, 32, 6))
+    truth = finding_arrays(outcomes)[0]
     return {
         "studies": len(outcomes),
+        "patients": len({each.patient for each in outcomes}),
         "refused": sum(each.refused for each in outcomes),
         "stopped_by_time_limit": sum(not each.optimal for each in outcomes),
-        "untrusted_numbering": sum(not each.study.numbering_is_sound for each in outcomes),
-        "with_outlines": sum(each.matches is not None for each in outcomes),
-        "with_functional_map": sum(each.confusion is not None for each in outcomes),
+        "seen_in_train": sum(each.seen_in == "train" for each in outcomes),
+        "seen_in_val": sum(each.seen_in == "val" for each in outcomes),
+        "untrusted_numbering": sum(not each.numbering_is_sound for each in outcomes),
+        "with_outlines": sum(each.masks is not None for each in outcomes),
+        "with_boxes": sum(each.boxes is not None for each in outcomes),
+        "with_functional_map": sum(each.pixel_confusion is not None for each in outcomes),
         "with_findings": len(truth),
         "positive_sites": _by_finding((truth == 1).sum(axis=(0, 1))),
         "negative_sites": _by_finding((truth == 0).sum(axis=(0, 1))),

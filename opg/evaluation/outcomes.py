@@ -1,79 +1,83 @@
-"""Charts a split, and keeps of each study only what the metrics need."""
+"""All that the metrics need of one study, which a results folder stores."""
 
 import dataclasses
-import logging
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-import tqdm
 
-from opg.chart import Chart
-from opg.charting import findings
-from opg.charting.model import Model
-from opg.data import checks
-from opg.data.dataset import read_dataset
-from opg.data.study import Study, read_functional_map
-from opg.errors import OpgError, RefusalError
-from opg.evaluation import matching, segmentation
-from opg.reading.radiograph import read_radiograph
-from opg.reporting.records import chart_record
-
-_log = logging.getLogger(__name__)
+from opg.data.study import Study
+from opg.evaluation.matching import Instance, Matches, match_instances
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Outcome:
     """How a model did on one study. A part that the labels cannot test is None."""
 
-    study: Study
+    study: str
+    patient: str  # the name of the patient's first study
+    numbering_is_sound: bool
     refused: bool
-    optimal: bool
-    matches: matching.Matches | None
-    confusion: np.ndarray | None  # [7, 7]
-    truth: np.ndarray | None  # [32 sites, 6 findings]
-    scores: np.ndarray  # [32 sites, 6 findings]
-    doubtful: list[int]  # the sites that are marked for review
+    masks: Matches | None = None
+    boxes: Matches | None = None
+    optimal: bool = True  # False if the solver's time limit ended its search
+    seen_in: str | None = None  # "train" or "val", if the model had this image there
+    doubtful: list[int] | None = None  # the sites that are marked for review
+    pixel_confusion: np.ndarray | None = None  # int [7, 7]
+    truth: np.ndarray | None = None  # [32 sites, 6 findings]: 1, 0, or NaN for unsure
+    scores: np.ndarray | None = None  # [32 sites, 6 findings]
+    positive: np.ndarray | None = None  # bool [32 sites, 6 findings]
+
+    @property
+    def numbering(self) -> Matches | None:
+        """The matches by mask where there are any, and else those by box."""
+        return self.masks or self.boxes
 
 
-def chart_split(model: Model, data_dir: Path, split: str) -> list[Outcome]:
-    """A study that is refused counts as an empty chart."""
-    studies, faults = read_dataset(data_dir)
-    checks.raise_errors(data_dir, faults)
-    checks.mention_warnings(faults)
-    chosen = [study for study in studies if study.split == split]
-    if not chosen:
-        splits = ", ".join(sorted({study.split for study in studies}))
-        raise OpgError(f"{data_dir / 'studies.csv'}: no study is in split {split!r}, only {splits}")
-    outcomes = []
-    for study in tqdm.tqdm(chosen, "charting", disable=None):
-        try:
-            radiograph = read_radiograph(study.image_path)
-            checks.raise_errors(
-                data_dir, checks.label_faults(data_dir, study, radiograph.pixels.shape)
-            )
-            outcomes.append(_outcome(study, model.chart(radiograph)))
-        except RefusalError as refusal:
-            _log.warning("%s: %s; counted as an empty chart", study.image_path, refusal.cause)
-            outcomes.append(_outcome(study, None))
-    return outcomes
+def object_outcome(
+    study: Study, patient: str, predicted: Sequence[Instance] | None, has_masks: bool = True
+) -> Outcome:
+    """The outcome of the objects alone. `predicted` is None for a study that got no chart."""
+    outcome = Outcome(study.name, patient, study.numbering_is_sound, refused=predicted is None)
+    if study.objects is None or not study.outlined_size or not study.numbering_is_sound:
+        return outcome
+    masks = None
+    if has_masks and study.masks_are_sound:
+        masks = match_instances(predicted or (), study.objects, study.outlined_size[::-1])
+    boxes = match_instances(predicted or (), study.objects, None)
+    return dataclasses.replace(outcome, masks=masks, boxes=boxes)
 
 
-def _outcome(study: Study, chart: Chart | None) -> Outcome:
-    matches = confusion = None
-    if study.objects is not None and study.outlined_size and study.numbering_is_sound:
-        objects = chart.objects if chart else ()
-        matches = matching.match(objects, study.objects, study.outlined_size[::-1])
-    if study.functional_path:
-        truth = read_functional_map(study.functional_path)
-        predicted = chart.functional_pixels() if chart else np.zeros_like(truth)
-        confusion = segmentation.confusion(truth, predicted)
-    return Outcome(
-        study,
-        chart is None,
-        chart.provenance.optimal if chart else True,
-        matches,
-        confusion,
-        study.findings if study.numbering_is_sound else None,
-        chart.scores if chart else findings.site_table([]),
-        chart_record(study.name, chart)["doubtful"] if chart else [],
-    )
+_ARRAY_TYPES = {
+    **dict.fromkeys(["classes", "true_classes", "hit_bits", "covered", "pixel_confusion"], int),
+    **dict.fromkeys(["truth", "scores", "image_iou"], float),
+    "positive": bool,
+}
+
+
+def to_record(value: Outcome | Matches) -> dict[str, Any]:
+    """As strict JSON, in which NaN is null."""
+    record = {}
+    for name, field in vars(value).items():
+        if isinstance(field, Matches):
+            field = to_record(field)
+        elif name in _ARRAY_TYPES and field is not None:
+            field = np.where(np.isnan(field), np.array(None), field).tolist()
+        record[name] = field
+    return record
+
+
+def from_record(record: dict[str, Any]) -> Outcome:
+    """The inverse of `to_record`."""
+    matches = {
+        name: record[name] and Matches(**_with_arrays(record[name])) for name in ("masks", "boxes")
+    }
+    present = {name: field for name, field in record.items() if field is not None}
+    return Outcome(**_with_arrays(present) | matches)
+
+
+def _with_arrays(record: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: np.array(field, _ARRAY_TYPES[name])[()] if name in _ARRAY_TYPES else field
+        for name, field in record.items()
+    }

@@ -1,65 +1,65 @@
-"""An evaluation as a folder of files."""
+"""An evaluation's numbers in a folder."""
 
-import re
+import gzip
+import json
+import zlib
 from pathlib import Path
+from typing import Any
 
-from opg.evaluation import tables
-from opg.evaluation.metrics import FORMAT_VERSION, Evaluation
+import numpy as np
+
+from opg.errors import OpgError
+from opg.evaluation import outcomes
+from opg.evaluation.metrics import FORMAT_VERSION, HEADER_KEYS, Evaluation
 from opg.files import read_versioned, write_json, write_whole
+
+METRICS_FILE = "metrics.json"
+_OUTCOMES_FILE = "outcomes.json.gz"
+_RESAMPLES_FILE = "resamples.json"  # of version 1
 
 
 def write_numbers(folder: Path, evaluation: Evaluation) -> None:
-    """`metrics.json` comes last, so a folder that has it is whole."""
-    write_json(folder / "resamples.json", evaluation.resamples, indent=None)
-    write_json(folder / "metrics.json", evaluation.metrics)
+    """All that `opg compare` needs. A folder that has `metrics.json` is whole."""
+    records = [outcomes.to_record(each) for each in evaluation.outcomes]
+    text = json.dumps(records, separators=(",", ":"), allow_nan=False)
+    if (folder / METRICS_FILE).exists():
+        (folder / METRICS_FILE).unlink()
+        (folder / _RESAMPLES_FILE).unlink(missing_ok=True)
+    write_whole(folder / _OUTCOMES_FILE, gzip.compress(text.encode(), mtime=0))
+    write_json(folder / METRICS_FILE, evaluation.metrics)
 
 
 def read_numbers(folder: Path) -> Evaluation:
-    names = "metrics.json", "resamples.json"
-    return Evaluation(*(read_versioned(folder / name, FORMAT_VERSION) for name in names))
+    """The results in a folder of any version."""
+    if not (folder / METRICS_FILE).is_file():
+        raise OpgError(
+            f"{folder}: not a folder that `opg evaluate` wrote (it has no {METRICS_FILE})"
+        )
+    metrics = read_versioned(folder / METRICS_FILE, FORMAT_VERSION)
+    try:
+        evaluation = (
+            _read_version_1(folder, metrics)
+            if metrics["format_version"] == 1
+            else Evaluation(metrics, _read_outcomes(folder, metrics["counts"]["studies"]))
+        )
+        if absent := {*HEADER_KEYS, "standard_error", "counts"} - evaluation.metrics.keys():
+            raise KeyError(min(absent))
+    except (KeyError, TypeError, ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise OpgError(f"{folder}: the results are damaged ({error!r})") from error
+    return evaluation
 
 
-def write_figures(folder: Path, evaluation: Evaluation) -> list[str]:
-    """Draws the figures that the labels allow, and gives their files' names."""
-    from opg.evaluation import figures  # matplotlib takes a second to import
-
-    metrics, drawn = evaluation.metrics, {}
-    if evaluation.resamples["roc"]:
-        drawn["roc.png"] = figures.roc_figure(metrics, evaluation.resamples["roc"])
-    if metrics["counts"]["with_functional_map"]:
-        drawn["iou.png"] = figures.iou_figure(metrics)
-    for name, content in drawn.items():
-        write_whole(folder / name, content)
-    return list(drawn)
+def _read_outcomes(folder: Path, count: int) -> list[outcomes.Outcome]:
+    records = json.loads(gzip.decompress((folder / _OUTCOMES_FILE).read_bytes()))
+    if len(records) != count:
+        raise ValueError(f"{_OUTCOMES_FILE} is of other studies than {METRICS_FILE}")
+    return [outcomes.from_record(record) for record in records]
 
 
-def write_comparison(folder: Path, evaluation: Evaluation) -> None:
-    """All that `opg evaluate` writes: the numbers, the figures and `comparison.md`."""
-    metrics = evaluation.metrics
-    model = _plain(metrics["model"]["name"])
-    page = [
-        f"# {model} beside the paper",
-        scope(evaluation),
-        tables.paper_tables({f"{model}, {metrics['decoder']}": metrics}),
-        *tables.confidence_tables(metrics),
-        *(f"![{name}]({name})" for name in write_figures(folder, evaluation)),
-    ]
-    write_whole(folder / "comparison.md", "\n\n".join(page) + "\n")
-    write_numbers(folder, evaluation)
-
-
-def scope(evaluation: Evaluation) -> str:
-    """A sentence on which studies were measured."""
-    metrics = evaluation.metrics
-    counts = metrics["counts"]
-    return (
-        f"Split {_plain(metrics['split'])} of {_plain(metrics['dataset'])}: "
-        f"{counts['studies']} studies, of which {counts['refused']} were refused and count as "
-        f"empty charts. Studies whose numbering is flagged ({counts['untrusted_numbering']} here) "
-        "test segmentation only, so the other figures are of easier cases than a clinic's intake."
-    )
-
-
-def _plain(text: str) -> str:
-    """A user's name for something, which Markdown must not read as markup."""
-    return re.sub(r"([\\`*\[\]<>|&\n])", r"\\\1", text)
+def _read_version_1(folder: Path, metrics: dict[str, Any]) -> Evaluation:
+    run = dict.fromkeys(["seed", "steps", "settings", "training_digest"])
+    unknown = dict.fromkeys(["opg_version", "fold", "data_digest", "runtime"])
+    stored = read_versioned(folder / _RESAMPLES_FILE, 1)["values"]
+    resamples = {name: np.array(values, float) for name, values in stored.items()}
+    run["name"] = metrics["model"]["name"]
+    return Evaluation(unknown | metrics | {"run": run}, [], resamples)

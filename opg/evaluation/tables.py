@@ -1,5 +1,6 @@
 """The paper's tables in Markdown, with our rows beside the published ones."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,12 @@ _ACROSS_DATASETS = (
     "Percent, ± the standard error. The published rows are of other radiographs and labels, "
     "so this is a comparison across datasets."
 )
+_OF_SEEDS = "A row with an SD is the mean of several seeds, and the SD is between them."
+_FURTHER_COLUMNS = {
+    "coco_ap": "COCO's mask AP, IoU 0.5 to 0.95",
+    "box_ap50": "Box AP at IoU 0.5",
+    "box_fa": "Box FA",
+}
 _NOTES = {
     published.TABLE_2.title: (
         "DA is as printed, (TP + FN) / (TP + FN + FP), which ignores missed teeth."
@@ -29,30 +36,86 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join("| " + " | ".join(line) + " |" for line in lines)
 
 
+def plain(text: str) -> str:
+    """A user's name for something, which Markdown must not read as markup."""
+    escaped = re.sub(r"([\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text)
+    return " ".join(escaped.split())
+
+
+def scope(metrics: Metrics) -> str:
+    """A few sentences on which studies were measured."""
+    counts, fold = metrics["counts"], metrics["fold"]
+    studies = f"{counts['studies']} studies"
+    if counts.get("patients", counts["studies"]) < counts["studies"]:
+        studies += f" of {counts['patients']} patients"
+    if fold:
+        fold = f", fold {fold}" if "/" in fold else f", in {fold} folds"
+    sentences = [
+        f"Split {plain(metrics['split'])} of {plain(metrics['dataset'])}{fold or ''}: {studies}.",
+        f"Studies whose numbering is flagged ({counts['untrusted_numbering']} here) test "
+        "segmentation only, so the other figures are of easier cases than a clinic's intake.",
+    ]
+    return " ".join(sentences)
+
+
+def runs_table(rows: Mapping[str, Sequence[Metrics]]) -> str:
+    """What made each row, from the metrics of each of its runs."""
+    lines = [[name, *_run_cells(each)] for name, runs in rows.items() for each in runs]
+    header = "Row", "Run", "Seed", "Steps", "Decoder", "Runtime", "opg"
+    table = markdown_table([*header, "Empty charts", "Trained on"], lines)
+    return (
+        f"{table}\n\nA study that was refused, or that a file of predictions lacks, counts as an "
+        'empty chart. "Trained on" counts the studies here that the model had in `train` or `val`, '
+        "if it recorded its images. Those flatter it."
+    )
+
+
+def _run_cells(metrics: Metrics) -> list[str]:
+    run, counts = metrics["run"], metrics["counts"]
+    seed = run["seed"]
+    if third := (run["settings"] or {}).get("weak_supervision.seed"):
+        seed = f"{seed} (third stage {third})"
+    steps = ", ".join(f"{stage} {count}" for stage, count in (run["steps"] or {}).items())
+    seen = counts["seen_in_train"] + counts["seen_in_val"] if run["training_digest"] else None
+    made = metrics["decoder"], metrics["runtime"], metrics["opg_version"]
+    cells = run["name"], seed, steps or None, *made, counts["refused"], seen
+    return ["-" if cell is None else plain(str(cell)) for cell in cells]
+
+
 def estimate(metrics: Metrics, name: str) -> str:
-    """A metric with its standard error, or a dash."""
+    """A metric with its standard error and any deviation between seeds, or a dash."""
     if metrics.get(name) is None:
         return "-"
     error = metrics["standard_error"].get(name)
-    return f"{metrics[name]:.1f}" + ("" if error is None else f" ± {error:.1f}")
+    deviation = metrics.get("deviation", {}).get(name)
+    return (
+        f"{metrics[name]:.1f}"
+        + ("" if error is None else f" ± {error:.1f}")
+        + ("" if deviation is None else f" (SD {deviation:.1f})")
+    )
 
 
-def paper_tables(ours: Mapping[str, Metrics]) -> str:
+def paper_tables(ours: Mapping[str, Metrics], every_row: bool = False) -> str:
     """Every table that the labels allow. A row named as one of the paper's follows that row.
 
-    The first of `ours` also stands for them all where the paper gives no ablation.
+    Where the paper gives no ablation, the first of `ours` stands for all, unless `every_row`.
     """
-    first = dict([next(iter(ours.items()))])
+    shown = ours if every_row else dict([next(iter(ours.items()))])
     sections = [
         _beside(published.TABLE_1, ours),
-        _thresholds(*first.values()),
+        _thresholds(*next(iter(ours.items()))),
         _beside(published.TABLE_2, ours),
-        _beside(published.TABLE_3_SEGMENTATION, first),
-        _beside(published.TABLE_3_DETECTION, first),
-        _beside(published.MISSING_TEETH, first),
-        _functional_iou(*first.values()),
+        _beside(published.TABLE_3_SEGMENTATION, shown),
+        _beside(published.TABLE_3_DETECTION, shown),
+        _beside(published.MISSING_TEETH, shown),
+        _functional_iou(shown),
     ]
     return "\n\n".join(filter(None, sections))
+
+
+def further_table(ours: Mapping[str, Metrics]) -> str | None:
+    """The metrics of objects that the paper does not have."""
+    return _own_table("COCO's AP, and numbering by box", _FURTHER_COLUMNS, ours, "")
 
 
 def confidence_tables(metrics: Metrics) -> list[str]:
@@ -88,9 +151,22 @@ def _beside(table: published.Table, ours: Mapping[str, Metrics]) -> str | None:
     if all(metrics.get(column) is None for metrics in ours.values() for column in table.columns):
         return None
     body = markdown_table(["Method", "Source", *table.columns.values()], rows)
-    return (
-        f"### {table.title}\n\n{body}\n\n{_ACROSS_DATASETS} {_NOTES.get(table.title, '')}".strip()
-    )
+    return _section(table.title, body, ours, _ACROSS_DATASETS, _NOTES.get(table.title, ""))
+
+
+def _own_table(
+    title: str, columns: Mapping[str, str], ours: Mapping[str, Metrics], note: str
+) -> str | None:
+    if all(metrics.get(column) is None for metrics in ours.values() for column in columns):
+        return None
+    rows = ([name, *(estimate(each, column) for column in columns)] for name, each in ours.items())
+    body = markdown_table(["Method", *columns.values()], rows)
+    return _section(title, body, ours, "Percent, ± the standard error.", note)
+
+
+def _section(title: str, body: str, ours: Mapping[str, Metrics], *notes: str) -> str:
+    has_seeds = any("deviation" in metrics for metrics in ours.values())
+    return f"### {title}\n\n{body}\n\n" + " ".join(filter(None, [*notes, _OF_SEEDS * has_seeds]))
 
 
 def _published_cell(cell: published.Cell | None) -> str:
@@ -99,7 +175,7 @@ def _published_cell(cell: published.Cell | None) -> str:
     return f"{cell[0]} ± {cell[1]}" if isinstance(cell, tuple) else str(cell)
 
 
-def _thresholds(metrics: Metrics) -> str | None:
+def _thresholds(name: str, metrics: Metrics) -> str | None:
     counts = metrics["counts"]
     if not counts["with_findings"]:
         return None
@@ -108,7 +184,7 @@ def _thresholds(metrics: Metrics) -> str | None:
             dentition.FINDING_TITLES[finding],
             f"{counts['positive_sites'][finding]} in {counts['positive_studies'][finding]}",
             _published_cell(published.THRESHOLDS.get(finding)),
-            f"{metrics['thresholds'][finding]:.2f}",
+            f"{metrics['thresholds'][finding]:.2f}" if metrics["thresholds"] else "-",
             *(_interval(metrics, f"{m}_{finding}") for m in ("sensitivity", "specificity", "f1")),
         ]
         for finding in dentition.FINDINGS
@@ -117,8 +193,8 @@ def _thresholds(metrics: Metrics) -> str | None:
     return (
         "### Table 1: thresholds\n\n"
         + markdown_table([*header, "Sensitivity", "Specificity", "F1"], rows)
-        + "\n\nPercent, with 95% intervals. Our thresholds were fixed on the model's own `val`; "
-        "the published ones are of another dataset."
+        + f"\n\nPercent, with 95% intervals, for {name}. Our thresholds were fixed on the model's "
+        "own `val`; the published ones are of another dataset."
     )
 
 
@@ -128,12 +204,7 @@ def _interval(metrics: Metrics, name: str) -> str:
     return "{:.1f} ({:.1f} to {:.1f})".format(metrics[name], *metrics["interval_95"][name])
 
 
-def _functional_iou(metrics: Metrics) -> str | None:
-    if not metrics["counts"]["with_functional_map"]:
-        return None
-    cells = [estimate(metrics, f"iou_{function.name.lower()}") for function in dentition.Function]
-    return (
-        "### Figure 3: IoU by functional class\n\n"
-        + markdown_table(list(dentition.FUNCTION_TITLES.values()), [cells])
-        + "\n\nPercent, ± the standard error. The paper shows its own only as a picture."
-    )
+def _functional_iou(ours: Mapping[str, Metrics]) -> str | None:
+    columns = {f"iou_{f.name.lower()}": title for f, title in dentition.FUNCTION_TITLES.items()}
+    note = "The paper shows its own only as a picture."
+    return _own_table("Figure 3: IoU by functional class", columns, ours, note)

@@ -9,7 +9,7 @@ from opg import experiment
 from opg.charting.model import Model
 from opg.charting.model_folder import DESCRIPTION_FILE
 from opg.data.dataset import read_dataset
-from opg.evaluation import results, tables
+from opg.evaluation import report, results, tables
 from opg.files import write_whole
 from opg.reading.radiograph import read_radiograph
 from opg.reporting import overlay
@@ -38,11 +38,11 @@ def write_comparison(study: AblationStudy) -> Path:
 def _dataset_section(study: AblationStudy, data_dir: Path) -> str:
     rows = {row.title: results.read_numbers(study.results_dir(row, data_dir)) for row in ROWS}
     full, folder = rows[ROWS[0].title], study.results_dir(ROWS[0], data_dir).parent
-    figures = results.write_figures(folder, full)
+    figures = report.write_figures(folder, full)
     return "\n\n".join(
         [
             f"## On {folder.name}",
-            results.scope(full),
+            tables.scope(full.metrics),
             "### The claims",
             verdicts.verdict_table(rows),
             tables.paper_tables({title: row.metrics for title, row in rows.items()}),

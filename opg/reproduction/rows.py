@@ -7,7 +7,9 @@ from pathlib import Path
 from opg import experiment
 from opg.charting.model import Model
 from opg.config import Config
-from opg.evaluation import metrics, published, results
+from opg.evaluation import published, results
+from opg.evaluation.evaluate import evaluate
+from opg.evaluation.split import read_split
 from opg.training import run_folder
 from opg.training.launch import Launch
 from opg.training.run import train
@@ -61,7 +63,7 @@ class AblationStudy:
         for data_dir in self.data_dirs:
             folder = self.results_dir(row, data_dir)
             if _measured_model(folder) != model.description.id:
-                results.write_numbers(folder, metrics.evaluate(model, data_dir, "test"))
+                results.write_numbers(folder, evaluate(model, read_split(data_dir, "test")))
                 _log.info("%s: measured on %s", row.name, data_dir)
 
     def unmeasured_rows(self) -> list[str]:

@@ -1,11 +1,9 @@
 """Judges the paper's claims by paired differences between rows."""
 
-import dataclasses
 from collections.abc import Mapping
 
-import numpy as np
-
-from opg.evaluation import bootstrap, published, tables
+from opg.evaluation import published, tables
+from opg.evaluation.groups import Difference, Group, paired_difference
 from opg.evaluation.metrics import Evaluation
 from opg.reproduction.rows import CONTROL
 
@@ -18,27 +16,10 @@ RULE = (
 )
 
 
-@dataclasses.dataclass(frozen=True)
-class Difference:
-    """One row's lead over another, with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    def verdict(self, claimed: float) -> str:
-        if self.high < claimed:
-            return "not reproduced"
-        return "reproduced" if self.low > 0 else "too small to tell"
-
-
-def paired_difference(row: Evaluation, baseline: Evaluation, metric: str) -> Difference | None:
-    """Both were measured on the same resamples of the same studies."""
-    ours, theirs = (
-        np.array(e.resamples["values"].get(metric, [None]), float) for e in (row, baseline)
-    )
-    spread = bootstrap.spread(ours - theirs)
-    return Difference(ours[0] - theirs[0], *spread[1:]) if spread else None
+def verdict(gain: Difference, claimed: float) -> str:
+    if gain.high < claimed:
+        return "not reproduced"
+    return "reproduced" if gain.low > 0 else "too small to tell"
 
 
 def verdict_table(rows: Mapping[str, Evaluation]) -> str:
@@ -67,12 +48,12 @@ def _line(
     metric: str,
     claimed: float | None,
 ) -> list[str]:
-    gain = paired_difference(rows[row], rows[baseline], metric)
+    gain = paired_difference(Group([rows[row]]), Group([rows[baseline]]), metric)
     return [
         subject,
         f"{row} against {'the control' if baseline == CONTROL else baseline}",
         _METRICS[metric],
         f"{claimed:+.1f}" if claimed else "-",
-        f"{gain.value:+.2f} ({gain.low:+.2f} to {gain.high:+.2f})" if gain else "-",
-        f"**{gain.verdict(claimed)}**" if gain and claimed else "-",
+        str(gain) if gain else "-",
+        f"**{verdict(gain, claimed)}**" if gain and claimed else "-",
     ]

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from opg.reproduction.verdicts import Difference
+from opg.evaluation.groups import Difference
+from opg.reproduction import verdicts
 from tests.support import SAMPLES
 
 
@@ -16,7 +17,7 @@ from tests.support import SAMPLES
     ],
 )
 def test_the_verdict_on_a_claimed_gain_of_1_4(interval, verdict):
-    assert Difference(sum(interval) / 2, *interval).verdict(1.4) == verdict
+    assert verdicts.verdict(Difference(sum(interval) / 2, *interval), 1.4) == verdict
 
 
 def test_one_command_runs_every_row_and_writes_the_comparison(smoke_run, tmp_path, opg_command):

@@ -1,0 +1,113 @@
+"""Charts a split with a model, and measures the charts."""
+
+import dataclasses
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tqdm
+
+from opg import dentition
+from opg.chart import Chart
+from opg.charting import model_folder
+from opg.charting.model import Model
+from opg.data import seen_images
+from opg.data.study import Study, read_functional_map
+from opg.errors import OpgError, RefusalError
+from opg.evaluation import metrics, segmentation
+from opg.evaluation.matching import Instance
+from opg.evaluation.outcomes import Outcome, object_outcome
+from opg.evaluation.split import Split
+from opg.reading.radiograph import read_radiograph
+from opg.reporting.records import chart_record
+
+_EMPTY_CHART = np.tile([finding == "missing" for finding in dentition.FINDINGS], (32, 1))
+
+_log = logging.getLogger(__name__)
+
+
+def evaluate(model: Model, split: Split) -> metrics.Evaluation:
+    """A study that is refused counts as an empty chart."""
+    seen, patients = seen_images.read(model.folder), split.patients()
+    outcomes, predictions = [], {}
+    for study in tqdm.tqdm(split.studies, "charting", disable=None):
+        chart, seen_in = _chart(model, split, study, seen)
+        instances = [Instance.of(each) for each in chart.objects] if chart else None
+        outcome = object_outcome(study, patients[study.name], instances)
+        outcomes.append(dataclasses.replace(_with_chart(outcome, study, chart), seen_in=seen_in))
+        predictions[study.name] = study, instances or []
+    if count := sum(_is_leak(each.seen_in, split) for each in outcomes):
+        _log.warning("the model learned from %d of these images, so they flatter it", count)
+    if split.fold and not seen:
+        _log.warning(
+            "this model has no record of its images; if it trained on these, they flatter it"
+        )
+    evaluation = metrics.measure(split.header() | _header(model, seen), outcomes)
+    return dataclasses.replace(evaluation, predictions=predictions)
+
+
+def _chart(
+    model: Model, split: Split, study: Study, seen: seen_images.SeenImages | None
+) -> tuple[Chart | None, str | None]:
+    """The chart unless it is refused, and the split in which the model's training had the image."""
+    seen_in = None
+    try:
+        radiograph = read_radiograph(study.image_path)
+        split.check_labels(study, radiograph.pixels.shape)
+        seen_in = seen.split_of(radiograph) if seen else None
+        if seen and (seen.fold or split.fold) and _is_leak(seen_in, split):
+            if seen.fold and seen.fold != split.fold:
+                remedy = f"Evaluate it with --fold={seen.fold}, as it was trained"
+            else:
+                remedy = f"Train it with --fold={split.fold} on the dataset as it is now"
+            raise OpgError(
+                f"{study.image_path}: the model had this image in `{seen_in}`, "
+                f"so it cannot be in `{split.name}`. {remedy}"
+            )
+        return model.chart(radiograph), seen_in
+    except RefusalError as refusal:
+        _log.warning("%s: %s; counted as an empty chart", study.image_path, refusal.cause)
+        return None, seen_in
+
+
+def _is_leak(seen_in: str | None, split: Split) -> bool:
+    """Whoever asks for `train` or `val` expects the images that the model had there."""
+    return seen_in is not None and split.name not in (seen_in, "train")
+
+
+def _with_chart(outcome: Outcome, study: Study, chart: Chart | None) -> Outcome:
+    parts: dict[str, Any] = {"doubtful": []}
+    if chart:
+        parts["optimal"] = chart.provenance.optimal
+        parts["doubtful"] = chart_record(study.name, chart)["doubtful"]
+    if study.functional_path:
+        truth = read_functional_map(study.functional_path)
+        predicted = chart.functional_pixels() if chart else np.zeros_like(truth)
+        parts["pixel_confusion"] = segmentation.confusion(truth, predicted)
+    if study.findings is not None and study.numbering_is_sound:
+        parts["truth"] = study.findings
+        parts["scores"] = chart.scores if chart else _EMPTY_CHART.astype(float)
+        parts["positive"] = chart.positive if chart else _EMPTY_CHART
+    return dataclasses.replace(outcome, **parts)
+
+
+def _header(model: Model, seen: seen_images.SeenImages | None) -> dict[str, Any]:
+    description, thresholds = model.description, (100 * model.thresholds).round(3).tolist()
+    return {
+        "run": {
+            "name": _run_name(model.folder),
+            "seed": description.config.seed,
+            "steps": description.steps,
+            "settings": description.config.flat() | {"charting.decoder": model.decoder},
+            "training_digest": seen and seen.digest,
+        },
+        "model": {"name": description.name, "id": description.id},
+        "decoder": model.decoder,
+        "runtime": model.runtime,
+        "thresholds": dict(zip(dentition.FINDINGS, thresholds, strict=True)),
+    }
+
+
+def _run_name(folder: Path) -> str:
+    return "bundled" if folder == model_folder.BUNDLED_DIR else folder.resolve().name
