@@ -69,7 +69,7 @@ def to_record(value: Outcome | Matches) -> dict[str, Any]:
 
 def from_record(record: dict[str, Any]) -> Outcome:
     """The inverse of `to_record`."""
-    matches = {
+    matches: dict[str, Any] = {
         name: record[name] and Matches(**_with_arrays(record[name])) for name in ("masks", "boxes")
     }
     present = {name: field for name, field in record.items() if field is not None}
