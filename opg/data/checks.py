@@ -1,17 +1,21 @@
 """Finds a dataset's faults before hours are spent on it."""
 
+import collections
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import tqdm
+from PIL import Image
 
 from opg import dentition
-from opg.data import numbering
+from opg.data import numbering, shapes
 from opg.data.dataset import read_dataset
+from opg.data.folds import Fold, assign_fold
 from opg.data.study import MAX_OBJECTS, Fault, Study, read_functional_map
 from opg.errors import OpgError, RefusalError
+from opg.reading import limits
 from opg.reading.radiograph import read_radiograph
 
 _ERRORS_SHOWN = 20
@@ -19,9 +23,10 @@ _ERRORS_SHOWN = 20
 _log = logging.getLogger(__name__)
 
 
-def verify(data_dir: Path) -> tuple[list[Study], list[Fault]]:
-    """A dataset's studies, and every fault that it has."""
+def verify(data_dir: Path, fold: Fold | None = None) -> tuple[list[Study], list[Fault]]:
+    """A dataset's studies, and every fault that it has. A `fold` replaces the stored splits."""
     studies, faults = read_dataset(data_dir)
+    studies = assign_fold(studies, fold)
     first_with: dict[str, Study] = {}
     for study in tqdm.tqdm(studies, "checking", disable=None, leave=False):
         try:
@@ -38,15 +43,27 @@ def verify(data_dir: Path) -> tuple[list[Study], list[Fault]]:
                 f"the same image as study {first.name}, in splits {study.split} and {first.split}"
             )
             faults.append(Fault(f"{study.image_path}: {same}"))
-    return studies, faults
+    return studies, [*faults, *patient_faults(data_dir, studies)]
 
 
-def read_verified(data_dir: Path) -> list[Study]:
+def read_verified(data_dir: Path, fold: Fold | None = None) -> list[Study]:
     """The studies of a dataset that has no errors."""
-    studies, faults = verify(data_dir)
+    studies, faults = verify(data_dir, fold)
     raise_errors(data_dir, faults)
     mention_warnings(faults)
     return studies
+
+
+def patient_faults(data_dir: Path, studies: Iterable[Study]) -> Iterator[Fault]:
+    """The patients who are in two splits. Nothing trains on `extra`, so it leaks nothing."""
+    by_patient: dict[str, dict[str, str]] = collections.defaultdict(dict)
+    for study in studies:
+        if study.patient and study.split != "extra":
+            by_patient[study.patient].setdefault(study.split, study.name)
+    for patient, first_in in by_patient.items():
+        if len(first_in) > 1:
+            splits = " and ".join(f"{split} (study {name})" for split, name in first_in.items())
+            yield Fault(f"{data_dir / 'studies.csv'}: patient {patient} is in splits {splits}")
 
 
 def mention_warnings(faults: Sequence[Fault]) -> None:
@@ -93,13 +110,19 @@ def _remedy(word: str, quadrants: list[int]) -> str:
 
 def _map_problem(path: Path, shape: tuple[int, ...]) -> str | None:
     try:
+        with Image.open(path) as image:  # The header alone, so that no huge map is decoded.
+            shapes.stated_size(*image.size)
+            if image.size != shape[::-1]:
+                return "its size is {0} x {1}, but the image is {3} x {2}".format(
+                    *image.size, *shape
+                )
         classes = read_functional_map(path)
+    except Image.DecompressionBombError:
+        return limits.TOO_LARGE
     except (OSError, SyntaxError, ValueError) as error:
         return f"cannot be read ({error})"
     if classes.ndim != 2 or classes.dtype != np.uint8:
         return "not an 8-bit palette or grey PNG, whose values are the classes"
-    if classes.shape != shape:
-        return "its size is {1} x {0}, but the image is {3} x {2}".format(*classes.shape, *shape)
     unknown = classes[(classes >= len(dentition.Function)) & (classes != dentition.UNSURE)]
     return (
         f"unknown class {unknown.min()}; the classes are 0 to 6 and 255" if unknown.size else None

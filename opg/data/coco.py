@@ -52,6 +52,10 @@ class CocoFile:
     categories: dict[str, dict[str, str]]
     only_diseased: bool = False  # DENTEX's diagnosis set, which leaves out the healthy teeth
 
+    @property
+    def is_dentex(self) -> bool:
+        return len(self.categories) > 1
+
 
 def read_coco(
     path: Path,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from opg import dentition
+from opg.data import shapes
 
 CATEGORIES = [
     {"id": number, "name": str(name), "supercategory": ""}
@@ -20,7 +21,6 @@ def image(id_: int, file_name: str, width: int, height: int) -> dict[str, Any]:
 def annotation(
     id_: int, image_id: int, kind: str, fdi: int | None, polygons: Sequence[np.ndarray]
 ) -> dict[str, Any]:
-    points = np.concatenate(polygons)
     shoelace = (p[:, 0] @ np.roll(p[:, 1], 1) - p[:, 1] @ np.roll(p[:, 0], 1) for p in polygons)
     return {
         "id": id_,
@@ -28,7 +28,7 @@ def annotation(
         "category_id": dentition.detection_class(kind, fdi),
         "iscrowd": 0,
         "segmentation": [polygon.round(2).ravel().tolist() for polygon in polygons],
-        "bbox": np.r_[points.min(axis=0), np.ptp(points, axis=0)].round(2).tolist(),
+        "bbox": shapes.bounding_box(polygons).round(2).tolist(),
         "area": round(float(sum(map(abs, shoelace))) / 2, 1),
         "attributes": {"fdi": fdi} if kind == "implant" and fdi else {},
     }

@@ -6,9 +6,9 @@ import numpy as np
 
 from opg.data.study import LabelledObject
 
-_OFF_CENTRE = 0.04  # of the width: how far past the image's middle a patient's midline may be
-_OPPOSITE = 0.04  # of the width: teeth this near along x face each other
-_LEAST_FOR_A_QUADRANT = 3
+_MAX_MIDLINE_OFFSET = 0.04  # from the image's middle to a patient's midline, in image widths
+_MAX_FACING_DISTANCE = 0.04  # along x between teeth that face each other, in image widths
+_MIN_WRONG_TEETH = 3  # before a whole quadrant is called wrong
 
 
 def repeated_numbers(objects: tuple[LabelledObject, ...]) -> list[int]:
@@ -19,7 +19,7 @@ def repeated_numbers(objects: tuple[LabelledObject, ...]) -> list[int]:
 def wrong_side(objects: tuple[LabelledObject, ...], width: int) -> tuple[list[int], list[int]]:
     """The quadrants that lie on the wrong side, and the odd teeth of other quadrants that do."""
     verdicts = [
-        (fdi, (x / width - 0.5) * (1 if fdi // 10 in (1, 4) else -1) > _OFF_CENTRE)
+        (fdi, (x / width - 0.5) * (1 if fdi // 10 in (1, 4) else -1) > _MAX_MIDLINE_OFFSET)
         for fdi, (x, _) in _teeth(objects)
         if fdi % 10 >= 3  # Incisors are too near the midline to tell.
     ]
@@ -34,7 +34,7 @@ def wrong_jaw(objects: tuple[LabelledObject, ...], width: int) -> tuple[list[int
         facing = [
             other_y
             for other, (other_x, other_y) in teeth
-            if (other < 30) != upper and abs(other_x - x) < _OPPOSITE * width
+            if (other < 30) != upper and abs(other_x - x) < _MAX_FACING_DISTANCE * width
         ]
         if facing:
             verdicts.append((fdi, bool(y > np.median(facing)) == upper))
@@ -48,9 +48,7 @@ def _teeth(objects: tuple[LabelledObject, ...]) -> list[tuple[int, np.ndarray]]:
 def _by_quadrant(verdicts: list[tuple[int, bool]]) -> tuple[list[int], list[int]]:
     judged = collections.Counter(fdi // 10 for fdi, _ in verdicts)
     wrong = collections.Counter(fdi // 10 for fdi, is_wrong in verdicts if is_wrong)
-    quadrants = [
-        q for q, n in sorted(wrong.items()) if n >= _LEAST_FOR_A_QUADRANT and n > judged[q] / 2
-    ]
+    quadrants = [q for q, n in sorted(wrong.items()) if n >= _MIN_WRONG_TEETH and n > judged[q] / 2]
     return quadrants, sorted(
         fdi for fdi, is_wrong in verdicts if is_wrong and fdi // 10 not in quadrants
     )

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from pycocotools import mask as coco_mask
 
 from opg.reading import limits
 
@@ -43,15 +44,31 @@ def check_polygons(polygons: Sequence[np.ndarray], size: Sequence[int]) -> None:
     for polygon in polygons:
         if not np.isfinite(polygon).all():
             raise ValueError("a point is not a number")
-        far = (np.abs(polygon / size - 0.5) > 0.5 + _MAX_OVERHANG).any(axis=1)
-        if far.any():
-            x, y = polygon[far.argmax()]
+        if not (near := is_near_image(polygon / size)).all():
+            x, y = polygon[near.argmin()]
             raise ValueError(
                 f"the point ({x:g}, {y:g}) is far outside the image of {size[0]} x {size[1]}"
             )
         length += np.abs(np.diff(polygon, axis=0, append=polygon[:1])).sum()
     if length > _MAX_LENGTH * 2 * sum(size):
         raise ValueError(f"its outline is over {_MAX_LENGTH} times as long as the image's edge")
+
+
+def is_near_image(points: np.ndarray) -> np.ndarray:
+    """bool [points], for x and y that run from 0 to 1 across the image."""
+    return (np.abs(points - 0.5) <= 0.5 + _MAX_OVERHANG).all(axis=1)
+
+
+def encode(polygons: Sequence[np.ndarray], size: Sequence[int]) -> Any:
+    """The union of checked polygons, as an RLE mask of pycocotools."""
+    parts = [polygon.ravel().tolist() for polygon in polygons]
+    return coco_mask.merge(coco_mask.frPyObjects(parts, size[1], size[0]))
+
+
+def bounding_box(polygons: Sequence[np.ndarray]) -> np.ndarray:
+    """COCO's x, y, width and height."""
+    points = np.concatenate(polygons)
+    return np.r_[points.min(axis=0), np.ptp(points, axis=0)]
 
 
 def rectangle(corner: Any, opposite: Any, degrees: float = 0.0) -> np.ndarray:

@@ -1,5 +1,7 @@
 import json
 import shutil
+import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -8,7 +10,9 @@ from PIL import Image
 from opg import dentition
 from opg.data.checks import verify
 from opg.data.dataset import read_dataset
-from tests.support import SAMPLES
+from opg.data.folds import Fold
+from opg.tables import write_table
+from tests.support import SAMPLES, rows
 
 
 def errors(dataset):
@@ -85,3 +89,27 @@ def test_findings_saved_by_a_spreadsheet_read_the_same(dataset, studies):
     assert faults == []
     for study in read:
         np.testing.assert_array_equal(study.findings, studies[study.name].findings)
+
+
+def test_a_patient_in_two_splits_is_named_unless_a_fold_replaces_them(dataset):
+    listed = {row["study"]: row["split"] for row in rows(dataset / "studies.csv")}
+    assert (listed["87"], listed["51"]) == ("train", "test")
+    listed["410"] = "extra"
+    patients = {"87": "p7", "51": "p7", "410": "p8", "306": "p8"}
+    table = [[name, split, patients.get(name, "")] for name, split in listed.items()]
+    write_table(dataset / "studies.csv", ("study", "split", "patient"), table)
+    (message,) = errors(dataset)
+    for words in "patient p7", "train (study 87)", "test (study 51)":
+        assert words in message
+    assert verify(dataset, Fold(1, 3))[1] == []
+
+
+@pytest.mark.parametrize("side", [11_000, 60_000])
+def test_a_map_past_the_size_limit_is_refused_by_its_header(dataset, opg_command, side):
+    path = dataset / "functional/51.png"
+    png = bytearray(path.read_bytes())
+    png[16:24] = struct.pack(">II", side, side)
+    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
+    path.write_bytes(png)
+    code, stderr = opg_command("verify", "--data_dir", dataset)
+    assert code == 1 and "51.png" in stderr and "100 megapixels" in stderr

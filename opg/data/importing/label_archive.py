@@ -21,7 +21,7 @@ from opg.tables import read_table, write_table
 
 _FINGERPRINTS = "fingerprints.npz"
 # In mean grey levels. Copies of one radiograph differ by about 1, and two patients by 7 or more.
-_SAME_IMAGE = 3.0
+_MAX_DISTANCE = 3.0
 
 
 def fingerprint(pixels: np.ndarray) -> np.ndarray:
@@ -92,6 +92,6 @@ def _nearest_files(prints: np.ndarray, images_dir: Path) -> dict[int, Path]:
             continue  # Its study, if it has one, is reported as not found.
         distances = np.abs(prints - ours.astype(float)).mean(axis=(1, 2))
         index = int(distances.argmin())
-        if distances[index] < best.get(index, (_SAME_IMAGE,))[0]:
+        if distances[index] < best.get(index, (_MAX_DISTANCE,))[0]:
             best[index] = distances[index], each.path
     return {index: path for index, (_, path) in best.items()}

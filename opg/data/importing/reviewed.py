@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
+from opg.data.importing.annotations import files_under
 from opg.data.importing.images import ImageIndex
-from opg.data.importing.sheet import files_under
 from opg.data.importing.writer import Imported
 from opg.data.reviews import Review, read_review
 from opg.errors import OpgError, RefusalError

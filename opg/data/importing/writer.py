@@ -2,7 +2,8 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Iterable, Mapping
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,8 @@ import tqdm
 from PIL import Image
 
 from opg import dentition
-from opg.data import coco_layout, dataset
-from opg.data.study import LabelledObject
+from opg.data import coco_layout, dataset, shapes
+from opg.data.study import BOXES, LabelledObject
 from opg.errors import OpgError
 from opg.files import new_folder, replacing, write_json
 from opg.reading.radiograph import Radiograph
@@ -40,25 +41,26 @@ def write_dataset(
     with new_folder(data_dir) as folder:
         for study in tqdm.tqdm(studies, "importing", disable=None):
             _write_image(folder / "images" / f"{study.name}.png", study.radiograph)
-            flags[study.name] = " ".join(study.flags)
-            # Roboflow names its altered copies of one image `<image>.rf.<hash>`.
-            family = (
-                study.name.rpartition("/")[2].partition(".rf.")[0]
-                if ".rf." in study.name
-                else study.name
-            )
-            families[study.name] = first_with.setdefault(study.radiograph.digest, family)
+            flags[study.name] = study.flags
+            families[study.name] = first_with.setdefault(study.radiograph.digest, _original(study))
             _add_outlines(coco, study)
             findings += _findings_rows(study)
         if not flags:
             raise OpgError(f"no study could be imported, so {data_dir} was not made")
         splits = _draw_splits(families, shares, seed)
-        rows = ([name, splits[name], flags[name]] for name in flags)
+        rows = ([name, splits[name], " ".join(flags[name])] for name in flags)
         write_table(folder / "studies.csv", ("study", "split", "flags"), rows)
         write_table(folder / "findings.csv", ("study", "fdi", *dentition.FINDINGS), findings)
-        info = {"opg_format_version": dataset.FORMAT_VERSION}
+        info = {"opg_format_version": dataset.format_version(itertools.chain(*flags.values()))}
         write_json(folder / "teeth.json", {"info": info, **coco}, indent=None)
     return splits
+
+
+def _original(study: Imported) -> str:
+    """Roboflow names its altered copies of one image `<image>.rf.<hash>`."""
+    if ".rf." not in study.name:
+        return study.name
+    return study.name.rpartition("/")[2].partition(".rf.")[0]
 
 
 def _write_image(path: Path, radiograph: Radiograph) -> None:
@@ -78,9 +80,14 @@ def _add_outlines(coco: dict[str, Any], study: Imported) -> None:
         mirrored = study.radiograph.framing.mirrored
         polygons = [p * (-1, 1) + (width, 0) if mirrored else p for p in each.polygons]
         id_ = len(coco["annotations"]) + 1
-        coco["annotations"].append(
-            coco_layout.annotation(id_, image_id, each.kind, each.fdi, polygons)
-        )
+        entry = coco_layout.annotation(id_, image_id, each.kind, each.fdi, polygons)
+        if BOXES in study.flags and _is_upright_box(polygons):
+            entry["segmentation"] = []  # so that no other tool takes it for a mask either
+        coco["annotations"].append(entry)
+
+
+def _is_upright_box(polygons: Sequence[np.ndarray]) -> bool:
+    return shapes.is_rectangle(polygons) and len(set(polygons[0][:, 0])) <= 2
 
 
 def _findings_rows(study: Imported) -> list[list[object]]:

@@ -1,58 +1,21 @@
-import json
 import shutil
 
-import cv2
-import numpy as np
 import pytest
-import tifffile
-from PIL import Image
-from pycocotools import mask as coco_mask
 
 from opg import dentition
 from opg.batch.batch import Request, chart_files
 from opg.data.checks import read_verified
 from opg.data.importing import labels
 from opg.data.importing.images import ImageIndex
+from opg.reporting.coco import cvat_labels
+from tests.data.importing.label_files import (
+    assert_imported,
+    bbox,
+    coco_record,
+    write_coco,
+    write_labelme,
+)
 from tests.support import SAMPLE, SAMPLES, rows
-
-
-@pytest.fixture
-def teeth(studies):
-    return {tooth.fdi: tooth.polygons[0] for tooth in studies["51"].objects}
-
-
-@pytest.fixture
-def run_import(tmp_path, opg_command):
-    (tmp_path / "labels").mkdir()
-
-    def run(format_, *more, images=SAMPLES / "images", annotations=tmp_path / "labels"):
-        shutil.rmtree(tmp_path / "data", ignore_errors=True)
-        return opg_command(
-            *("import", f"--format={format_}", "--annotations", annotations),
-            *("--images", images, "--data_dir", tmp_path / "data", *more),
-        )
-
-    return run
-
-
-def assert_imported(data_dir, teeth, scale=(1, 1)):
-    (study,) = read_verified(data_dir)
-    ours = {tooth.fdi: tooth.polygons[0] for tooth in study.objects}
-    assert ours.keys() == teeth.keys()
-    for fdi, outline in teeth.items():
-        for end in np.min, np.max:
-            assert end(ours[fdi], axis=0) == pytest.approx(end(outline * scale, axis=0), abs=2.5)
-    assert study.findings[:, 0].tolist() == [fdi not in teeth for fdi in dentition.SITES]
-
-
-def write_labelme(folder, shapes):
-    record = {"imagePath": "..\\scans\\51.JPG", "imageWidth": 1280, "imageHeight": 640}
-    record["shapes"] = [{"label": label, "points": points.tolist()} for label, points in shapes]
-    (folder / "first.json").write_text(json.dumps(record))
-
-
-def filled(outline, shape):
-    return cv2.fillPoly(np.zeros(shape, np.uint8), [np.rint(outline - 0.5).astype(np.int32)], 7)
 
 
 def test_labelme_with_unknown_labels_which_are_counted_and_named(teeth, run_import, tmp_path):
@@ -85,60 +48,11 @@ def test_numbers_of_both_systems_need_the_flag(teeth, run_import, tmp_path):
     assert_imported(tmp_path / "data", {23: teeth[23], 24: teeth[24]})
 
 
-@pytest.mark.parametrize("encoding", ["polygon", "rle", "counts"])
-def test_coco_as_cvat_and_roboflow_write_it(teeth, run_import, tmp_path, encoding):
-    def segmentation(outline):
-        mask = np.asfortranarray(filled(outline, (640, 1280)).clip(0, 1))
-        changes = np.flatnonzero(np.diff(mask.ravel("F"), prepend=0, append=2))
-        return {
-            "polygon": [outline.ravel().tolist()],
-            "rle": {"size": [640, 1280], "counts": coco_mask.encode(mask)["counts"].decode()},
-            "counts": {"size": [640, 1280], "counts": np.diff(changes, prepend=0).tolist()},
-        }[encoding]
-
-    coco = {
-        "images": [{"id": 0, "file_name": "51.jpg", "width": 1280, "height": 640}],
-        "categories": [{"id": 0, "name": "teeth"}]
-        + [{"id": n, "name": str(dentition.universal_number(n))} for n in teeth],
-        "annotations": [
-            {"image_id": 0, "category_id": n, "iscrowd": 1, "segmentation": segmentation(p)}
-            for n, p in teeth.items()
-        ],
-    }
-    (tmp_path / "labels/coco.json").write_text(json.dumps(coco))
-    assert run_import("coco")[0] == 0
-    assert_imported(tmp_path / "data", teeth)
-
-
-def test_yolo_polygons(teeth, run_import, tmp_path):
-    lines = (
-        f"{n} {' '.join(map(str, (p / (1280, 640)).ravel()))}" for n, p in enumerate(teeth.values())
-    )
-    (tmp_path / "labels/51.txt").write_text("\n".join(lines))
-    assert "data.yaml" in run_import("yolo")[1]
-    (tmp_path / "data.yaml").write_text(f"names: {list(teeth)}")
-    assert run_import("yolo")[0] == 0
-    assert_imported(tmp_path / "data", teeth)
-
-
-def test_ufba_masks(teeth, run_import, tmp_path):
-    images, masks, scale = tmp_path / "panoramic_x_rays", tmp_path / "labels/cate1", (0.4, 0.8)
-    images.mkdir()
-    masks.mkdir()
-    Image.open(SAMPLE).resize((512, 512)).save(images / "cate1-00002.jpg")
-    for name, outline in {**teeth, "background": teeth[11]}.items():
-        tifffile.imwrite(
-            masks / f"cate1-00002_{name}.ome.tiff",
-            filled(outline * scale, (512, 512)).astype(np.int32),
-        )
-    code, stderr = run_import("ufba", images=images)
-    assert code == 0 and "unknown" not in stderr
-    assert_imported(tmp_path / "data", teeth, scale)
-
-
 def test_predictions_come_back_through_coco(model, chart, run_import, tmp_path):
     chart_files(model, [SAMPLE], tmp_path / "out", Request(("coco",)))
-    assert run_import("coco", annotations=tmp_path / "out/predictions.coco.json")[0] == 0
+    assert (
+        run_import("coco", annotations=tmp_path / "out/predictions.coco.json", check=True)[0] == 0
+    )
     assert_imported(tmp_path / "data", {found.fdi: found.outline for found in chart.objects})
 
 
@@ -179,9 +93,40 @@ def test_labels_never_land_on_another_folders_image(tmp_path, name, found):
         ("Tooth_14", 14),
         ("#3", 3),
         ("48 - Wisdom Tooth", 48),
+        ("36.0", 36),
         ("36 crown", None),
+        ("1" + " " * 10**5 + "x", None),
         ("class 2", None),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_a_label_is_a_tooth_only_if_it_names_nothing_else(label, number):
     assert labels.tooth_number(label) == number
+
+
+@pytest.mark.parametrize(
+    "label, site", [("implant", 36.0), ("implant", "36.0"), ("implant", "36"), ("Implant_36", None)]
+)
+def test_an_implant_keeps_its_site_however_it_is_written(teeth, run_import, tmp_path, label, site):
+    implant = {"segmentation": [teeth.pop(36).ravel().tolist()], "attributes": {"fdi": site}}
+    outlines = [(fdi, {"segmentation": [p.ravel().tolist()]}) for fdi, p in teeth.items()]
+    write_coco(tmp_path / "labels", coco_record([*outlines, (label, implant)]))
+    assert run_import("coco")[0] == 0
+    study = assert_imported(tmp_path / "data", teeth)
+    assert [each.fdi for each in study.objects if each.kind == "implant"] == [36]
+
+
+def test_cvats_label_list_declares_every_category_and_every_site():
+    declared = {label["name"]: label["attributes"] for label in cvat_labels()}
+    assert list(declared) == [*map(str, dentition.SITES), "implant"]
+    (site,) = declared["implant"]
+    assert [labels.implant_site(value) for value in site["values"]] == [None, *dentition.SITES]
+    assert (site["name"], labels.implant_site(site["default_value"])) == ("fdi", None)
+
+
+@pytest.mark.parametrize("names", [[], ["caries", "caries"]])
+def test_an_import_without_any_label_fails_and_makes_nothing(teeth, run_import, tmp_path, names):
+    write_coco(tmp_path / "labels", coco_record((n, {"bbox": bbox(teeth[11])}) for n in names))
+    code, stderr = run_import("coco")
+    assert code == 1 and "no tooth or implant" in stderr and not (tmp_path / "data").exists()
+    assert ("'caries' (2)" in stderr) == bool(names)
