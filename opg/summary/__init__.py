@@ -1,0 +1,1 @@
+"""From charts and their reviews to a study's tables."""
