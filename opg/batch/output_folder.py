@@ -2,103 +2,164 @@
 
 import contextlib
 import dataclasses
-import sqlite3
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import errno
+import hashlib
+import logging
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
-from opg.batch import naming
-from opg.batch.discovery import Input
-from opg.batch.journal import JOURNAL_FILE, Entry, Journal
-from opg.errors import OpgError, RefusalError
-from opg.files import exclusive, write_whole
+from opg.batch.discovery import exists, is_own_picture
+from opg.batch.entry import REFUSED, Entry
+from opg.batch.journal import Journal, open_journal
+from opg.batch.layout import study_file
+from opg.errors import RefusalError
+from opg.files import SCRATCH_FILES, exclusive, file_digest, write_whole
 
-_LONGEST_NAME = 255  # bytes, on the usual file systems
-_RUN_FILES = ("findings.csv", "status.csv", "index.html", "predictions.coco.json")
+# These stop the run. Any other failure to write is taken to lie with the one study's name.
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO)
+
+_log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Charted:
+    """All that is stored of a chart."""
+
+    entry: Entry
+    record: dict[str, Any]
+    contents: dict[str, bytes]  # of the study's files, by suffix
 
 
 class OutputFolder:
     """Each study's files, kept in step with the journal."""
 
-    def __init__(self, path: Path, journal: Journal, inputs: Collection[Path]) -> None:
+    def __init__(self, path: Path, journal: Journal) -> None:
         self.path, self.journal = path, journal
-        self._inputs = inputs  # resolved
+        self.entries = {entry.study: entry for entry in journal.entries()}
+        self.keeps_paths = True  # in the journal; under `--key` they are only held in memory
 
-    def earlier_names(self, inputs: Sequence[Input]) -> dict[Path, str]:
-        """The studies already here, by file. One whose file was moved follows it."""
-        names = {Path(entry.path): entry.study for entry in self.journal}
-        usual = naming.name_studies(inputs, {})
-        for each in inputs:
-            entry = None if each.path in names else self.journal.get(usual[each.path])
-            if entry and not Path(entry.path).exists() and _may_be(entry, each):
-                names[each.path] = names.pop(Path(entry.path))
-                self.journal.put(dataclasses.replace(entry, path=str(each.path)))
-        return names
+    def update(self, entries: Iterable[Entry]) -> None:
+        """Changes or adds entries, and leaves charts and files as they are."""
+        changed = {each.study: each for each in entries if each != self.entries.get(each.study)}
+        self.journal.put_entries(map(self._as_stored, changed.values()))
+        self.entries |= changed
 
-    def current_entry(self, wanted: Entry, suffixes: Collection[str]) -> Entry | None:
-        """The study's entry, if the same file is charted here in the same way and these formats."""
-        entry = self.journal.get(wanted.study)
-        if entry is None or entry.status != "charted" or _made_from(entry) != _made_from(wanted):
+    def holds(self, wanted: Entry) -> bool:
+        """Whether the same file is charted here in the same way, with the wanted files."""
+        entry = self.entries.get(wanted.study)
+        if entry is None or not entry.has_chart or entry.made_from != wanted.made_from:
+            return False
+        return all(s in entry.files and exists(self._file(entry, s)) for s in wanted.files)
+
+    def load(self, wanted: Entry) -> Charted | None:
+        """The chart that this folder `holds`, unless one of its files was changed."""
+        entry = self.entries[wanted.study]
+        if not all(self._is_ours(entry, suffix) for suffix in wanted.files):
             return None
-        whole = all(s in entry.suffixes and self.file(entry.study, s).exists() for s in suffixes)
-        return entry if whole else None
-
-    def file(self, study: str, suffix: str) -> Path:
-        return self.path / f"{study}.{suffix}"
-
-    def store(self, entry: Entry, contents: Mapping[str, bytes]) -> None:
-        """Puts a study's files, by suffix, in the place of any that no longer hold."""
-        before = self.journal.get(entry.study)
-        owned = {
-            s for s in (before.suffixes if before else ()) if not self._is_input(entry.study, s)
-        }
-        for suffix in contents.keys() - owned:
-            if len(self.file(entry.study, suffix).name.encode()) > _LONGEST_NAME:
-                raise RefusalError(entry.path, f"its name is too long to take the suffix .{suffix}")
-            if (target := self.file(entry.study, suffix)).exists():
-                raise RefusalError(
-                    entry.path, f"its chart would overwrite {target}; choose another --output_dir"
-                )
-        still_true = (
-            before and before.status == entry.status and _made_from(before) == _made_from(entry)
+        return Charted(
+            dataclasses.replace(entry, path=wanted.path, depth=wanted.depth, remark=""),
+            self.journal.record(entry.study),
+            {suffix: self._file(entry, suffix).read_bytes() for suffix in wanted.files},
         )
-        kept = owned if still_true else set()
+
+    def store(self, charted: Charted) -> None:
+        """Puts a chart in the place of any earlier one of the same radiograph."""
+        entry, before = charted.entry, self.entries[charted.entry.study]
+        self._check_replaceable(before, entry, charted.contents)
         # The files are claimed first, so that a run killed halfway knows them for its own.
-        claimed = sorted(owned | contents.keys())
-        self.journal.put(Entry(entry.study, entry.path, "unfinished", suffixes=claimed))
-        for suffix in owned - kept - contents.keys():
-            self.file(entry.study, suffix).unlink(missing_ok=True)
-        for suffix, content in contents.items():
-            write_whole(self.file(entry.study, suffix), content)
-        self.journal.put(dataclasses.replace(entry, suffixes=sorted(kept | contents.keys())))
+        claimed = before.files | dict.fromkeys(charted.contents, "")
+        self.update([dataclasses.replace(before, recipe="", files=claimed)])
+        self._write(entry, charted.contents)
+        entry = dataclasses.replace(
+            entry,
+            pixel_digests=list(dict.fromkeys(entry.pixel_digests + before.pixel_digests)),
+            files={s: hashlib.sha256(data).hexdigest() for s, data in charted.contents.items()},
+        )
+        self.journal.put_chart(self._as_stored(entry), charted.record)
+        self.entries[entry.study] = entry
 
-    def _is_input(self, study: str, suffix: str) -> bool:
-        return self.file(study, suffix).resolve() in self._inputs
+    def refuse(self, study: str, cause: str, digest: str, status: str = REFUSED) -> None:
+        """Notes why the study's file, whose bytes have `digest`, was not charted. A chart stays."""
+        entry = self.entries[study]
+        if entry.has_chart:
+            remark = f"the last run kept this chart, and refused its file: {cause}"
+            self.update([dataclasses.replace(entry, remark=remark)])
+            return
+        self._delete_files(entry)
+        refused = Entry(study, entry.path, entry.depth, status, cause, file_digest=digest)
+        self.update([dataclasses.replace(refused, mirrored=entry.mirrored)])
+
+    def remove(self, study: str) -> None:
+        """Deletes a study's files and its entry."""
+        self._delete_files(self.entries[study])
+        self.journal.delete(study)
+        del self.entries[study]
+
+    def _check_replaceable(self, before: Entry, entry: Entry, suffixes: Iterable[str]) -> None:
+        same = before.file_digest == entry.file_digest or before.pixel_digest in entry.pixel_digests
+        if before.has_chart and not same:
+            raise RefusalError(entry.path, "it changed during the run; run the command again")
+        for suffix in suffixes:
+            if exists(self._file(entry, suffix)) and not self._is_ours(before, suffix):
+                raise RefusalError(
+                    entry.path,
+                    f"its chart would overwrite {entry.study}.{suffix} in the output folder; "
+                    "move that file, or choose another --output_dir",
+                )
+
+    def _write(self, entry: Entry, contents: Mapping[str, bytes]) -> None:
+        try:
+            for suffix, content in contents.items():
+                write_whole(self._file(entry, suffix), content)
+        except OSError as error:
+            if error.errno in _DISK_FAULTS:
+                raise
+            cause = f"its chart cannot be written under this name ({error.strerror})"
+            raise RefusalError(entry.path, cause) from error
+
+    def _delete_files(self, entry: Entry) -> None:
+        """Also the folders that this empties, whose names may be a patient's."""
+        if not entry.files:
+            return
+        for suffix in entry.files:
+            file = self._file(entry, suffix)
+            if self._is_ours(entry, suffix):
+                file.unlink()
+            elif exists(file):
+                _log.warning("%s is not as opg wrote it, and is left there", file)
+        with contextlib.suppress(OSError):
+            for partial in file.parent.glob(SCRATCH_FILES):
+                partial.unlink()
+            for folder in list(file.relative_to(self.path).parents)[:-1]:
+                (self.path / folder).rmdir()
+
+    def _is_ours(self, entry: Entry, suffix: str) -> bool:
+        return suffix in entry.files and is_unchanged(
+            self._file(entry, suffix), entry.files[suffix]
+        )
+
+    def _file(self, entry: Entry, suffix: str) -> Path:
+        return study_file(self.path, entry.study, suffix)
+
+    def _as_stored(self, entry: Entry) -> Entry:
+        return entry if self.keeps_paths else dataclasses.replace(entry, path="")
 
 
-def _may_be(entry: Entry, file: Input) -> bool:
-    """A study that has no chart loses nothing by following a file of its name."""
+def is_unchanged(path: Path, digest: str) -> bool:
+    """Whether a file that opg wrote is still there, and still opg's. `digest` is "" if unknown."""
     try:
-        return entry.status != "charted" or entry.file_digest == file.digest()
-    except RefusalError:
+        if not path.is_file():
+            return False
+        if digest:
+            return file_digest(path) == digest
+    except OSError:
         return False
-
-
-def _made_from(entry: Entry) -> tuple[str, ...]:
-    return entry.file_digest, entry.model, entry.recipe
+    return path.suffix not in (".png", ".jpg") or is_own_picture(path)
 
 
 @contextlib.contextmanager
-def open_output_folder(path: Path, inputs: Collection[Path]) -> Iterator[OutputFolder]:
-    """Locks the folder, which is made if need be. `inputs` are resolved paths."""
-    if (path / "studies.csv").exists():
-        raise OpgError(
-            f"{path} is a dataset, whose labels would be overwritten; choose another --output_dir"
-        )
-    for name in () if (path / JOURNAL_FILE).exists() else _RUN_FILES:
-        if (path / name).exists():
-            raise OpgError(f"{path / name} would be overwritten; choose another --output_dir")
-    try:
-        with exclusive(path), contextlib.closing(Journal(path)) as journal:
-            yield OutputFolder(path, journal, inputs)
-    except sqlite3.Error as error:
-        raise OpgError(f"{path / JOURNAL_FILE}: {error}") from error
+def open_output_folder(path: Path) -> Iterator[OutputFolder]:
+    """Locks the folder, which is made if need be."""
+    with exclusive(path), open_journal(path) as journal:
+        yield OutputFolder(path, journal)

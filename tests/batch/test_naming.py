@@ -23,3 +23,25 @@ def test_names_are_short_and_distinct(files, expected):
 def test_an_earlier_runs_name_is_kept_and_not_given_to_another_file():
     old, new = Path("/x/a.png"), Path("/y/a.png")
     assert name_studies([Input(old, 1), Input(new, 1)], {old: "a"}) == {old: "a", new: "a.png"}
+
+
+@pytest.mark.parametrize(
+    "path, expected",
+    [
+        ("Reviews/ana/a.png", "_Reviews/ana/a"),
+        ("2019/reviews/a.png", "2019/reviews/a"),
+        ("shard-1-of-2/a.png", "_shard-1-of-2/a"),
+        ("2019/a.JSON/b.png", "2019/a.JSON_/b"),
+        ("INDEX.png", "INDEX.png"),
+        ("aux/Con.v2.png", "_aux/_Con.v2"),
+        ("Jos\udce9.png", "Jos%E9"),
+    ],
+)
+def test_names_that_the_folder_or_windows_cannot_take_are_changed(path, expected):
+    each = Input(Path("/in", path), path.count("/") + 1)
+    assert name_studies([each], {}) == {each.path: expected}
+
+
+def test_files_whose_every_name_clashes_are_numbered():
+    inputs = [Input(Path("/aux/a"), 2), Input(Path("/_aux/a"), 2)]
+    assert list(name_studies(inputs, {}).values()) == ["_aux/a", "_aux/a~2"]

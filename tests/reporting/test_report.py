@@ -8,7 +8,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from opg.batch.batch import chart_files
+from opg.batch.run import chart_files
 from opg.charting.model_folder import read_description
 from opg.data.checks import read_verified
 from opg.dentition import SITE_INDEX

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from opg import dentition
-from opg.batch.batch import Request, chart_files
+from opg.batch.run import Request, chart_files
 from opg.data.checks import read_verified
 from opg.data.importing import labels
 from opg.data.importing.images import ImageIndex

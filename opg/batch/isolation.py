@@ -1,35 +1,39 @@
-"""Reads files in a process of their own, so that one that crashes a decoder is only refused."""
+"""Works on files in a process of their own, so that one that crashes a decoder is only refused."""
 
 import concurrent.futures
 import os
 import signal
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 from opg.errors import RefusalError
-from opg.reading.radiograph import Radiograph, read_radiograph
 from opg.workers import worker_pool
 
 _SECONDS_A_FILE = 120  # The largest image that we accept takes a few.
 
+_Result = TypeVar("_Result")
 
-class Reader:
-    """Starts its process at the first file, and again after a crash."""
+
+class IsolatedProcess:
+    """Starts at the first file, and again after a crash."""
 
     def __init__(self) -> None:
         self._pool: concurrent.futures.Executor | None = None
         self.pid = 0
 
-    def read(self, path: Path) -> Radiograph:
+    def call(self, function: Callable[..., _Result], path: Path, *arguments: Any) -> _Result:
+        """`function(path, *arguments)`, or a `RefusalError` if that crashes or hangs."""
         if self._pool is None:
             self._pool = worker_pool(1, _silence)
             self.pid = self._pool.submit(os.getpid).result()
         try:
-            return self._pool.submit(read_radiograph, path).result(_SECONDS_A_FILE)
+            return self._pool.submit(function, path, *arguments).result(_SECONDS_A_FILE)
         except concurrent.futures.TimeoutError:
             os.kill(self.pid, signal.SIGTERM)
             cause = f"its decoder did not finish in {_SECONDS_A_FILE} seconds"
         except (concurrent.futures.BrokenExecutor, MemoryError):
-            cause = "it crashed its decoder, so it is probably damaged"
+            cause = "it crashed its decoder: it is damaged, or memory ran out"
         self.close()
         raise RefusalError(path, cause)
 
