@@ -74,14 +74,36 @@ def corrected_proportion(model: Counts, final: Counts, sampled: np.ndarray) -> E
     share = ratio(cases, examined).clip(0, 1)
 
     patients = _clopper_pearson(share, effective_size(final))
-    either = np.maximum(read.examined, charted.examined)
-    missed, added = (proportion(Counts((sign * errors).clip(0), either)) for sign in (1, -1))
+    missed, added = _error_shares(read, charted, model.share)
     unread = 1 - 1 / weight  # The finite population correction: a full review leaves no error.
     down = (missed.value - missed.low) ** 2 + (added.high - added.value) ** 2
     up = (missed.high - missed.value) ** 2 + (added.value - added.low) ** 2
     low = share - np.sqrt((share - patients.low) ** 2 + unread * down)
     high = share + np.sqrt((patients.high - share) ** 2 + unread * up)
     return Estimate(np.where(np.isnan(low), np.nan, share), low.clip(0, 1), high.clip(0, 1))
+
+
+def _error_shares(
+    read: Counts, charted: Counts, model_share: np.ndarray
+) -> tuple[Estimate, Estimate]:
+    """The cases that the model missed and those that it added, as shares of what was examined.
+
+    Within a mouth the two cancel, as when a filling is charted on the wrong tooth. If a kind of
+    error was never seen, its limit would allow for whole mouths of it. Only a case can be missed
+    and only a charted case added, so the limits of the sensitivity and of the predictive value
+    hold too, and are the closer ones for a rare finding.
+    """
+    either = np.maximum(read.examined, charted.examined)
+    fewer, more = (read.cases - charted.cases).clip(0), (charted.cases - read.cases).clip(0)
+    of_true = proportion(Counts(fewer, read.cases)).high
+    of_charted = proportion(Counts(more, charted.cases)).high
+
+    def share_of(errors: np.ndarray, limit_if_none: np.ndarray) -> Estimate:
+        value, low, high = proportion(Counts(errors, either))
+        return Estimate(value, low, np.where(value == 0, np.fmin(high, limit_if_none), high))
+
+    missed = share_of(fewer, model_share * ratio(of_true, 1 - of_true))
+    return missed, share_of(more, model_share * of_charted)
 
 
 def t_quantile(degrees_of_freedom: np.ndarray | int) -> np.ndarray:

@@ -95,13 +95,10 @@ def _reviewing(summary: Summary) -> Iterator[str]:
         f"{counted(len(reviews), 'review')} of {counted(len(words), 'radiograph')}, {hidden} of "
         "them blind to the model's findings. Their findings replaced the model's."
     )
-    if any(len(word.reviews) > 1 for word in words):
-        settled = sum(len(word.settled_by) for word in words)
-        disputed = sum(len(word.disputed_sites) for word in words)
-        yield (
-            f"Where they differed, a final reading settled {counted(settled, 'site')}, and the "
-            f"counts leave out {counted(disputed, 'site')} still in dispute."
-        )
+    if settled := sum(len(word.settled_by) for word in words):
+        yield f"A final reading settled {counted(settled, 'disputed site')}."
+    if disputed := sum(len(word.disputed_sites) for word in words):
+        yield f"Counts and prevalence leave out {counted(disputed, 'site')} still in dispute."
 
 
 def _prevalence(summary: Summary) -> Iterator[str]:

@@ -102,4 +102,15 @@ def test_a_full_review_is_its_own_correction():
 def test_a_sample_without_errors_does_not_prove_the_model_right():
     counts = of_32(np.arange(200) % 5)
     found, plain = corrected_proportion(counts, counts, np.arange(200) < 10), proportion(counts)
-    assert found.value == plain.value and found.high > 2 * plain.high
+    assert found.value == plain.value and found.high > 1.3 * plain.high
+    assert 0 < found.low < 0.8 * plain.low
+
+
+@pytest.mark.parametrize("sampled", [10, 40])
+def test_rare_errors_that_fill_a_mouth_are_allowed_for(sampled):
+    """In one mouth of 25 the model fails and charts nothing, so many samples show no error."""
+    rng, shape, is_read = np.random.default_rng(0), (2000, 400), np.arange(2000) < sampled
+    true = mouths(rng, 0.1, 0.1, shape)
+    charted = true * (rng.random(shape) > 0.04)
+    final = of_32(np.where(is_read[:, None], true, charted))
+    assert coverage(corrected_proportion(of_32(charted), final, is_read), 0.1) >= 0.91
