@@ -15,7 +15,7 @@ from opg.reading.radiograph import IMAGE_SUFFIXES
 from opg.reporting.overlay import is_overlay
 
 # Pictures that we cannot read are refused by name, since they may well be radiographs.
-_OTHER_PICTURES = (".gif", ".webp", ".jp2", ".heic", ".heif", ".avif")
+_OTHER_PICTURES = (".heic", ".heif")
 # Why a file that may hold radiographs is not read, by its suffix.
 CONTAINERS = {
     ".pdf": "a PDF may hold radiographs; export them as pictures or DICOM",

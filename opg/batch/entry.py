@@ -30,7 +30,8 @@ class Entry:
     model: str = ""
     opg_version: str = ""
     recipe: str = ""  # the decoder and the runtime; "" while a chart waits to be replaced
-    # The digest of each of the study's files, by suffix. It is "" where it is not known.
+    # The digest of each of the study's files, by suffix: "" if it is not known, and the old and
+    # the new with a space between them while the file is being replaced.
     files: dict[str, str] = dataclasses.field(default_factory=dict)
 
     @property

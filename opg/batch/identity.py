@@ -82,18 +82,18 @@ class _Matching:
         places = set(map(place, entries))
         return [f for f in self._inputs.values() if f.path not in self.pairs and place(f) in places]
 
-    def _pair(
-        self, file: Input, entries: Iterable[Entry], may: Callable[[Entry], bool] = bool
-    ) -> None:
-        for entry in entries:
-            if file.path not in self.pairs and entry.study in self._free and may(entry):
+    def _pair(self, file: Input, entries: list[Entry], may: Callable[[Entry], bool] = bool) -> None:
+        """Takes from the end of `entries`, so that many copies of one file try each entry once."""
+        while entries and file.path not in self.pairs:
+            entry = entries.pop()
+            if entry.study in self._free and may(entry):
                 self.pairs[file.path] = self._free.pop(entry.study)
 
 
 def _index(pairs: Iterable[tuple[Hashable, Entry]]) -> dict[Hashable, list[Entry]]:
-    """The entries under each key, those with a chart first."""
+    """The entries under each key, with the earliest that has a chart last."""
     index = collections.defaultdict(list)
-    for key, entry in sorted(pairs, key=lambda pair: not pair[1].has_chart):
+    for key, entry in sorted(pairs, key=lambda pair: not pair[1].has_chart)[::-1]:
         index[key].append(entry)
     return index
 

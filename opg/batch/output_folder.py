@@ -67,15 +67,12 @@ class OutputFolder:
         """Puts a chart in the place of any earlier one of the same radiograph."""
         entry, before = charted.entry, self.entries[charted.entry.study]
         self._check_replaceable(before, entry, charted.contents)
+        digests = {s: hashlib.sha256(data).hexdigest() for s, data in charted.contents.items()}
         # The files are claimed first, so that a run killed halfway knows them for its own.
-        claimed = before.files | dict.fromkeys(charted.contents, "")
-        self.update([dataclasses.replace(before, recipe="", files=claimed)])
+        self.update([dataclasses.replace(before, recipe="", files=_claim(before.files, digests))])
         self._write(entry, charted.contents)
-        entry = dataclasses.replace(
-            entry,
-            pixel_digests=list(dict.fromkeys(entry.pixel_digests + before.pixel_digests)),
-            files={s: hashlib.sha256(data).hexdigest() for s, data in charted.contents.items()},
-        )
+        pixel_digests = list(dict.fromkeys(entry.pixel_digests + before.pixel_digests))
+        entry = dataclasses.replace(entry, pixel_digests=pixel_digests, files=digests)
         self.journal.put_chart(self._as_stored(entry), charted.record)
         self.entries[entry.study] = entry
 
@@ -146,13 +143,19 @@ class OutputFolder:
         return entry if self.keeps_paths else dataclasses.replace(entry, path="")
 
 
-def is_unchanged(path: Path, digest: str) -> bool:
-    """Whether a file that opg wrote is still there, and still opg's. `digest` is "" if unknown."""
+def _claim(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
+    """While a file is being replaced, either of its contents is ours."""
+    either = {s: old[s] and f"{old[s]} {new[s]}" for s in old.keys() & new.keys()}
+    return {**old, **new, **either}
+
+
+def is_unchanged(path: Path, digests: str) -> bool:
+    """Whether a file that opg wrote is there with one of `digests`, which is "" if unknown."""
     try:
         if not path.is_file():
             return False
-        if digest:
-            return file_digest(path) == digest
+        if digests:
+            return file_digest(path) in digests.split()
     except OSError:
         return False
     return path.suffix not in (".png", ".jpg") or is_own_picture(path)

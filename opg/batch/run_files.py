@@ -51,8 +51,7 @@ def write_run_files(folder: OutputFolder, formats: Collection[str]) -> None:
         try:
             write(path, charts)
         finally:
-            if path.is_file():
-                folder.journal.put_run_file(name, file_digest(path))
+            folder.journal.put_run_file(name, file_digest(path) if path.is_file() else "none")
 
 
 def _asked_for(formats: Collection[str]) -> list[str]:

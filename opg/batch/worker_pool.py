@@ -4,6 +4,7 @@ import concurrent.futures
 import contextlib
 import dataclasses
 import functools
+import os
 import queue
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -29,6 +30,7 @@ _MAX_THREAD_WORKERS = 2
 _MIN_FILES_A_PROCESS = 4  # Starting one costs about as much as charting these.
 _WORKER_BYTES = 600_000_000
 _MEMORY_SHARE = 0.75  # of what is free
+_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
 _Result = TypeVar("_Result")
 
@@ -48,6 +50,10 @@ class WorkerPool:
         usual = default_workers(files, cores, psutil.virtual_memory().available)
         self.size = max(1, min(files, workers or (usual if model.runtime == "litert" else 1)))
         self._model = model.with_threads(max(1, min(model.threads, cores // self.size)))
+        if self.size > _MAX_THREAD_WORKERS:
+            # These libraries would start a thread for every core in each worker process.
+            for variable in _THREAD_VARIABLES:
+                os.environ.setdefault(variable, str(self._model.threads))
         self._threads = concurrent.futures.ThreadPoolExecutor(self.size)
         self._idle: queue.LifoQueue[IsolatedProcess] = queue.LifoQueue()
         for _ in range(self.size):
