@@ -46,7 +46,7 @@ def define_flags(values: flags.FlagValues) -> None:
         flag_values=values,
     )
     shared_flags.define_folder(values, "data_dir", "A new or empty folder for the dataset.")
-    meaning = "Every tooth is known to have a label, so the bundled model looks for no others."
+    meaning = "Every tooth is known to have a label, so no others are looked for."
     flags.DEFINE_bool("fully_labelled", False, meaning, flag_values=values)
     flags.DEFINE_integer("seed", 0, "Seeds the splits.", flag_values=values)
 
@@ -96,11 +96,14 @@ def _log_report(report: ImportReport) -> None:
         _log.warning("unknown labels, left out: %s", report.left_out_labels())
     if report.boxed:
         _log.info("%d studies have boxes, and will neither teach nor test masks", report.boxed)
-    for name, sites in report.unsure.items():
+    if report.never_labelled:
+        sites = ", ".join(map(str, sorted(report.never_labelled)))
+        _log.warning("no study has a label for %s, so `missing` is left blank there", sites)
+    for name, unsure in report.unsure.items():
         _log.warning(
             "%s: the model sees a tooth that has no label, so `missing` is left blank at %s",
             name,
-            ", ".join(map(str, sites)),
+            ", ".join(map(str, unsure)),
         )
     for name, causes in report.flagged.items():
         reasons = ", ".join(f"{flag} ({cause})" for flag, cause in causes.items())

@@ -51,7 +51,9 @@ def check_polygons(polygons: Sequence[np.ndarray], size: Sequence[int]) -> None:
             )
         length += np.abs(np.diff(polygon, axis=0, append=polygon[:1])).sum()
     if length > _MAX_LENGTH * 2 * sum(size):
-        raise ValueError(f"its outline is over {_MAX_LENGTH} times as long as the image's edge")
+        raise ValueError(
+            f"its outline is over {_MAX_LENGTH} times as long as the image's perimeter"
+        )
 
 
 def is_near_image(points: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Finds teeth that are in a radiograph but not in its labels, which would pass for missing."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from pycocotools import mask as coco_mask
@@ -15,10 +15,13 @@ from opg.data.importing.annotations import Polygons, Size
 from opg.data.study import LabelledObject
 from opg.reading.radiograph import Radiograph
 
-# A study is partly labelled if the model gives this many unlabelled teeth at least this score.
-# Both were chosen on `asuncion` `val`, with tools/completeness.py.
-MIN_UNLABELLED = 2
-_MIN_SCORE = 0.8
+# The first four were chosen on `asuncion` `val`, with tools/completeness.py. A score also falls
+# when only a tooth's number is in doubt, so many low scores count as much as a few high ones.
+_PLAIN_SCORE, _MIN_PLAIN = 0.8, 2
+_MIN_AT_ANY_SCORE = 4
+_LIKELY_SCORE = 0.6
+# In so many studies, chance alone all but never leaves a site without a tooth.
+_MIN_STUDIES_FOR_EVERY_SITE = 20
 # Low, because a label may be coarse or leave out a root. Each label accounts for one tooth only.
 _MIN_BOX_IOU = 0.2
 _TOOTH_AREAS = 1 / 3, 3  # as multiples of the study's median tooth
@@ -35,8 +38,10 @@ class ToothFinder:
         return self._model.chart(radiograph, chart_anyway=True).objects
 
 
-def unlabelled_teeth(detected: Sequence[ChartObject], labelled: Sequence[Polygons]) -> list[int]:
-    """The model's numbers of the teeth that it plainly sees where nothing is labelled."""
+def unlabelled_teeth(
+    detected: Sequence[ChartObject], labelled: Sequence[Polygons]
+) -> list[ChartObject]:
+    """The teeth that the model sees where nothing is labelled."""
     from scipy.optimize import linear_sum_assignment  # slow to import
 
     iou = np.zeros((len(detected), len(labelled)))
@@ -46,17 +51,34 @@ def unlabelled_teeth(detected: Sequence[ChartObject], labelled: Sequence[Polygon
         iou = coco_mask.iou(ours, theirs, [0] * len(labelled))
     rows, columns = linear_sum_assignment(iou, maximize=True)
     matched = set(rows[iou[rows, columns] >= _MIN_BOX_IOU].tolist())
-    return sorted(
-        found.fdi
-        for row, found in enumerate(detected)
-        if row not in matched and found.kind == "tooth" and found.score >= _MIN_SCORE
-    )
+    return [
+        each for row, each in enumerate(detected) if row not in matched and each.kind == "tooth"
+    ]
 
 
-def sites_near(fdi: int) -> Sequence[int]:
-    """Where a tooth may be that the model numbers so: its usual error is one site."""
-    (arch,) = (arch for arch in dentition.ARCHES if fdi in arch)
-    return arch[max(arch.index(fdi) - 1, 0) : arch.index(fdi) + 2]
+def is_partly_labelled(unlabelled: Sequence[ChartObject]) -> bool:
+    plain = sum(tooth.score >= _PLAIN_SCORE for tooth in unlabelled)
+    return plain >= _MIN_PLAIN or len(unlabelled) >= _MIN_AT_ANY_SCORE
+
+
+def possible_sites(unlabelled: Sequence[ChartObject]) -> set[int]:
+    """Where the likely ones among these teeth may be. The model's usual error is one site."""
+    numbers = {tooth.fdi for tooth in unlabelled if tooth.score >= _LIKELY_SCORE}
+    return {
+        site
+        for arch in dentition.ARCHES
+        for place, fdi in enumerate(arch)
+        if fdi in numbers
+        for site in arch[max(place - 1, 0) : place + 2]
+    }
+
+
+def never_labelled(teeth_by_study: Iterable[Collection[int]]) -> set[int]:
+    """The sites that a set seems to leave out on purpose, as some do the third molars."""
+    labelled = [teeth for teeth in teeth_by_study if teeth]
+    if len(labelled) < _MIN_STUDIES_FOR_EVERY_SITE:
+        return set()
+    return set(dentition.SITES).difference(*labelled)
 
 
 def may_be_tooth(

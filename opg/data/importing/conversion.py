@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from opg import dentition
+from opg.chart import ChartObject
 from opg.data import numbering, shapes
 from opg.data.importing import completeness, labels
 from opg.data.importing.annotations import ImageAnnotations, Polygons, Shape, refusing
@@ -30,6 +31,7 @@ class ImportReport:
     left_out: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
     flagged: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict)  # flags' causes
     unsure: dict[str, list[int]] = dataclasses.field(default_factory=dict)  # sites, by study
+    never_labelled: set[int] = dataclasses.field(default_factory=set)  # sites
     boxed: int = 0  # studies
 
     def left_out_labels(self) -> str:
@@ -43,7 +45,7 @@ class AnnotationImport:
         annotations: Those of every image.
         system: The numbering of their labels, a key of `labels.NUMBERINGS`.
         swap_sides: The jaw, of `SWAPS`, whose left and right are to be swapped.
-        fully_labelled: Every tooth is known to have a label, so the model looks for no others.
+        fully_labelled: Every tooth is known to have a label, so no others are looked for.
     """
 
     def __init__(
@@ -57,6 +59,11 @@ class AnnotationImport:
         self._swapped = SWAPS[swap_sides] if swap_sides else ()
         self._finder = None if fully_labelled else completeness.ToothFinder()
         self.report, self.failures = ImportReport(), 0
+        if not fully_labelled:
+            self.report.never_labelled = completeness.never_labelled(
+                {fdi for shape in image.shapes if (fdi := self._tooth(shape))}
+                for image in annotations
+            )
 
     def studies(self, images: ImageIndex) -> Iterator[Imported]:
         """An image that is absent, unreadable or of another size is named and passed over."""
@@ -95,7 +102,7 @@ class AnnotationImport:
         if annotations.is_partial:
             causes["unoutlined"] = "the set labels only diseased teeth"
         unlabelled = [] if causes else self._unlabelled_teeth(objects, left_out, radiograph)
-        if len(unlabelled) >= completeness.MIN_UNLABELLED:
+        if completeness.is_partly_labelled(unlabelled):
             causes["unoutlined"] = f"the model sees {len(unlabelled)} teeth that have no label"
         boxed = any(shape.is_box or _is_boxed_tooth(each) for shape, each in kept.items())
         self.report.boxed += boxed
@@ -130,7 +137,7 @@ class AnnotationImport:
         objects: tuple[LabelledObject, ...],
         left_out: dict[Shape, Polygons],
         radiograph: Radiograph,
-    ) -> list[int]:
+    ) -> list[ChartObject]:
         if not self._finder or not _sites_without_teeth(objects):
             return []
         # What the labels call a pontic is no unlabelled tooth, whatever the model takes it for.
@@ -139,16 +146,16 @@ class AnnotationImport:
         return completeness.unlabelled_teeth(self._finder.detect(radiograph), labelled)
 
     def _findings(
-        self, name: str, objects: tuple[LabelledObject, ...], unlabelled: Sequence[int]
+        self, name: str, objects: tuple[LabelledObject, ...], unlabelled: Sequence[ChartObject]
     ) -> np.ndarray:
         """Labels say which teeth are missing, and nothing sure of the other findings."""
         missing = _sites_without_teeth(objects)
-        unsure = missing & {site for fdi in unlabelled for site in completeness.sites_near(fdi)}
-        if unsure:
+        never = self.report.never_labelled
+        if unsure := missing & completeness.possible_sites(unlabelled) - never:
             self.report.unsure[name] = sorted(unsure)
         findings = np.full((len(dentition.SITES), len(dentition.FINDINGS)), np.nan)
         findings[:, dentition.FINDING_INDEX["missing"]] = [
-            np.nan if fdi in unsure else fdi in missing for fdi in dentition.SITES
+            np.nan if fdi in unsure | never else fdi in missing for fdi in dentition.SITES
         ]
         return findings
 
@@ -156,13 +163,16 @@ class AnnotationImport:
         if not polygons or not self._is_known(shape):
             return None
         if not labels.is_implant(shape.label):
-            return LabelledObject("tooth", self._site(labels.tooth_number(shape.label)), polygons)
+            return LabelledObject("tooth", self._tooth(shape), polygons)
         in_label = self._site(next(iter(labels.numbers_in(shape.label)), None))
         site = self._mended(labels.implant_site(shape.site)) or in_label
         return LabelledObject("implant", site, polygons)
 
     def _is_known(self, shape: Shape) -> bool:
-        return bool(labels.is_implant(shape.label) or self._site(labels.tooth_number(shape.label)))
+        return bool(labels.is_implant(shape.label) or self._tooth(shape))
+
+    def _tooth(self, shape: Shape) -> int | None:
+        return self._site(labels.tooth_number(shape.label))
 
     def _site(self, number: int | None) -> int | None:
         return self._mended(labels.NUMBERINGS[self._system].get(number or 0))

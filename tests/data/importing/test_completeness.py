@@ -4,13 +4,21 @@ import pytest
 from opg import dentition
 from opg.data import shapes
 from opg.data.checks import read_verified
+from opg.data.dataset import read_dataset
 from opg.data.importing.completeness import unlabelled_teeth
-from tests.data.importing.label_files import assert_imported, write_labelme
+from tests.data.importing.label_files import (
+    assert_imported,
+    bbox,
+    coco_record,
+    write_coco,
+    write_labelme,
+)
 
 
 def test_the_model_names_just_the_teeth_that_lack_a_label(chart, teeth):
     def unlabelled(outlines):
-        return unlabelled_teeth(chart.objects, [(outline,) for outline in outlines])
+        found = unlabelled_teeth(chart.objects, [(outline,) for outline in outlines])
+        return sorted(tooth.fdi for tooth in found)
 
     boxes = {fdi: shapes.rectangle(p.min(axis=0), p.max(axis=0)) for fdi, p in teeth.items()}
     for labelled in teeth, boxes:
@@ -34,6 +42,19 @@ def test_one_unlabelled_tooth_is_unsure_and_a_pontic_is_missing(teeth, run_impor
     assert "left blank at 13" in run_import("labelme", check=True)[1]
     (study,) = read_verified(tmp_path / "data")
     expected = [np.nan if fdi == 13 else fdi not in teeth for fdi in dentition.SITES]
+    np.testing.assert_array_equal(study.findings[:, 0], expected)
+
+
+def test_a_site_that_a_large_set_never_labels_is_not_missing(teeth, run_import, tmp_path):
+    labelled = {fdi: teeth.get(fdi, teeth[11]) for fdi in dentition.SITES if fdi != 18}
+    coco = coco_record((fdi, {"bbox": bbox(outline)}) for fdi, outline in labelled.items())
+    for id_ in range(1, 20):  # Their labels count, although their images are not at hand.
+        coco["images"].append(coco["images"][0] | {"id": id_, "file_name": f"other{id_}.jpg"})
+        coco["annotations"].append(coco["annotations"][0] | {"image_id": id_})
+    write_coco(tmp_path / "labels", coco)
+    assert "no study has a label for 18," in run_import("coco", check=True)[1]
+    (study,) = read_dataset(tmp_path / "data")[0]
+    expected = [0 if fdi in labelled else np.nan for fdi in dentition.SITES]
     np.testing.assert_array_equal(study.findings[:, 0], expected)
 
 

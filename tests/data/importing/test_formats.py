@@ -123,6 +123,10 @@ def test_yolo_polygons(teeth, run_import, tmp_path):
     (tmp_path / "data.yaml").write_text(f"names: {list(teeth)}")
     assert run_import("yolo")[0] == 0
     assert_imported(tmp_path / "data", teeth)
+    (tmp_path / "labels/51.txt").rename(tmp_path / "labels/20190304-51.txt")
+    assert "is not in --images" in run_import("yolo")[1]
+    (tmp_path / "notes.json").write_text("{}")  # Only in Label Studio's export is that a prefix.
+    assert run_import("yolo")[0] == 0
 
 
 @pytest.mark.parametrize(

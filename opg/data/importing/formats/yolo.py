@@ -42,9 +42,16 @@ def read(annotations: Path) -> Iterator[ImageAnnotations]:
         for number, line in enumerate(lines, 1):
             with refusing(path, f"line {number}"):
                 objects += [_shape(line, classes)] if line else []
-        name = stem_below(annotations, path)
-        names = name, re.sub(r"(^|/)labels/", r"\1images/", name)
-        yield ImageAnnotations(path, names, None, objects)
+        yield ImageAnnotations(path, _image_names(annotations, path), None, objects)
+
+
+def _image_names(annotations: Path, path: Path) -> tuple[str, ...]:
+    name = stem_below(annotations, path)
+    names = name, re.sub(r"(^|/)labels/", r"\1images/", name)
+    if (path.resolve().parent.parent / "notes.json").exists():
+        # Label Studio wrote it, and puts eight hex digits before the name of an upload.
+        return *names, re.sub(r"^[0-9a-f]{8}-", "", path.stem)
+    return names
 
 
 def _shape(line: str, classes: _Classes) -> Shape:
