@@ -12,7 +12,7 @@ from opg.errors import RefusalError
 from opg.files import file_digest
 from opg.reading import dicom, pictures
 from opg.reading.radiograph import IMAGE_SUFFIXES
-from opg.reporting.overlay import is_overlay
+from opg.reporting.study_files import is_own_picture
 
 # Pictures that we cannot read are refused by name, since they may well be radiographs.
 _OTHER_PICTURES = (".heic", ".heif")
@@ -95,14 +95,6 @@ def find_inputs(paths: Sequence[Path]) -> Found:
 def exists(path: str | Path) -> bool:
     """False for a path that cannot be reached, where `Path.exists` may raise."""
     return os.path.exists(path)  # noqa: PTH110
-
-
-def is_own_picture(path: Path) -> bool:
-    """Whether opg drew it."""
-    try:
-        return path.suffix == ".png" and path.is_file() and is_overlay(path)
-    except OSError:
-        return False
 
 
 def _walk(folder: Path, failures: list[RefusalError]) -> Iterator[Path]:

@@ -9,12 +9,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from opg.batch.discovery import exists, is_own_picture
+from opg.batch.discovery import exists
 from opg.batch.entry import REFUSED, Entry
 from opg.batch.journal import Journal, open_journal
 from opg.batch.layout import study_file
 from opg.errors import RefusalError
 from opg.files import SCRATCH_FILES, exclusive, file_digest, write_whole
+from opg.reporting.study_files import is_own_picture
 
 # These stop the run. Any other failure to write is taken to lie with the one study's name.
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO)

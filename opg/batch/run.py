@@ -44,7 +44,7 @@ class Request:
     @property
     def suffixes(self) -> list[str]:
         """Of each study's own files."""
-        return [suffix for suffix in study_files.RENDERERS if suffix in self.formats]
+        return study_files.suffixes_for(self.formats)
 
 
 @dataclasses.dataclass

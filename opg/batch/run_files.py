@@ -7,7 +7,6 @@ from pathlib import Path
 
 from opg.batch import layout
 from opg.batch.chart_folder import ChartFolder
-from opg.batch.entry import REFUSED
 from opg.batch.journal import read_journal
 from opg.batch.output_folder import OutputFolder, is_unchanged
 from opg.errors import OpgError
@@ -77,15 +76,6 @@ def _write_findings(path: Path, charts: ChartFolder) -> None:
     write_table(path, records.FINDINGS_HEADER, rows)
 
 
-def _write_index(path: Path, charts: ChartFolder) -> None:
-    lines = [
-        index.summarize(charts.record(study.name), bool(charts.file(study.name, "html")))
-        for study in charts.charted()
-    ]
-    refusals = [(s.name, s.cause) for s in charts.studies.values() if s.status == REFUSED]
-    write_parts(path, index.render_index(lines, refusals))
-
-
 def _write_coco(path: Path, charts: ChartFolder) -> None:
     # The outlines of a replaced study would be laid on the radiograph that took its place.
     studies = [study for study in charts.charted() if not study.replaced]
@@ -98,7 +88,7 @@ def _write_coco(path: Path, charts: ChartFolder) -> None:
 _WRITERS: dict[str, Callable[[Path, ChartFolder], None]] = {
     layout.STATUS_FILE: _write_status,
     layout.FINDINGS_FILE: _write_findings,
-    layout.INDEX_FILE: _write_index,
+    layout.INDEX_FILE: lambda path, charts: write_parts(path, index.render_index(charts)),
     layout.COCO_FILE: _write_coco,
     layout.CVAT_LABELS_FILE: lambda path, charts: write_json(path, coco.cvat_labels()),
 }

@@ -61,6 +61,11 @@ class Review:
         """float [32 sites, 6 findings]: 1, 0, or NaN for unsure."""
         return np.where(self.unsure, np.nan, self.positive)
 
+    @property
+    def saved_at_text(self) -> str:
+        """As in the file."""
+        return self.saved_at.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
     def oriented(self, mirrored: bool) -> "Review":
         """The same word on the same teeth, numbered for a chart that is `mirrored` or is not."""
         if mirrored == self.mirrored:
@@ -93,19 +98,24 @@ def heading(study: str, pixel_digest: str, mirrored: bool) -> dict[str, Any]:
     }
 
 
-def review_record(review: Review) -> dict[str, Any]:
-    """The content of a review's file."""
-    findings = [
-        {"fdi": fdi, "finding": finding, "positive": bool(review.positive[site, column])}
-        | ({"unsure": True} if review.unsure[site, column] else {})
+def cell_records(positive: np.ndarray, unsure: np.ndarray) -> list[dict[str, Any]]:
+    """The 192 cells as a file lists them, from two bool [32 sites, 6 findings]."""
+    return [
+        {"fdi": fdi, "finding": finding, "positive": bool(positive[site, column])}
+        | ({"unsure": True} if unsure[site, column] else {})
         for site, fdi in enumerate(dentition.SITES)
         for column, finding in enumerate(dentition.FINDINGS)
-        if review.covered[site]
     ]
+
+
+def review_record(review: Review) -> dict[str, Any]:
+    """The content of a review's file."""
+    cells = cell_records(review.positive, review.unsure)
+    findings = [cell for cell in cells if review.covered[dentition.SITE_INDEX[cell["fdi"]]]]
     return heading(review.study, review.pixel_digest, review.mirrored) | {
         "reader": review.reader,
         "reviewed": review.finished,
-        "saved_at": review.saved_at.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "saved_at": review.saved_at_text,
         "blind": review.blind,
         "settles": review.settles,
         "sample": review.sample and vars(review.sample),

@@ -1,14 +1,17 @@
-"""The run's index page: counts by finding, and the least certain studies first."""
+"""The list of studies: a chart folder's `index.html`, and the first page of `opg review`."""
 
-import collections
+from __future__ import annotations
+
 import dataclasses
 import urllib.parse
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from opg import dentition
-from opg.reporting.doubt import doubtful_sites
 from opg.reporting.pages import TEMPLATES
+
+if TYPE_CHECKING:
+    from opg.batch.chart_folder import ChartFolder, Overview, Study
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,28 +20,43 @@ class Line:
 
     study: str
     link: str | None
-    objection: str | None
-    doubtful: int
-    counts: tuple[int, ...]  # positive sites, by finding
+    repeat_of: str
+    remark: str
+    marks: int | None = None  # sites to check
+    counts: tuple[int, ...] = ()  # positive sites, by finding
+    progress: str = ""  # "to do", "begun" or "finished", where that is known
 
 
-def summarize(record: Mapping[str, Any], has_report: bool) -> Line:
-    counts = collections.Counter(each["finding"] for each in record["findings"] if each["positive"])
-    return Line(
-        record["study"],
-        f"./{urllib.parse.quote(record['study'])}.html" if has_report else None,
-        record["charted_despite"],
-        len(doubtful_sites(record)),
-        tuple(counts[finding] for finding in dentition.FINDINGS),
-    )
+def model_line(study: Study, overview: Overview, link: str | None) -> Line:
+    counts = tuple(len(overview.positive[finding]) for finding in dentition.FINDINGS)
+    return Line(study.name, link, study.repeat_of, study.cause, len(overview.doubtful), counts)
 
 
-def render_index(lines: Sequence[Line], refusals: Sequence[tuple[str, str]]) -> Iterator[str]:
-    """The page in pieces. `refusals` are studies with their causes."""
-    columns = [[line.counts[column] for line in lines] for column in range(len(dentition.FINDINGS))]
+def least_certain_first(studies: Iterable[Study], overviews: Mapping[str, Overview]) -> list[Study]:
+    def order(study: Study) -> tuple[object, ...]:
+        overview = overviews[study.name]
+        return not overview.charted_despite, -len(overview.doubtful), study.name
+
+    return sorted(studies, key=order)
+
+
+def render_index(folder: ChartFolder) -> Iterator[str]:
+    """`index.html` in pieces."""
+    overviews = folder.overviews()
+    lines = [
+        model_line(study, overviews[study.name], _report_link(folder, study.name))
+        for study in least_certain_first(folder.charted(), overviews)
+    ]
+    distinct = [line for line in lines if not line.repeat_of]
+    columns = [[line.counts[c] for line in distinct] for c in range(len(dentition.FINDINGS))]
     return TEMPLATES.get_template("index.html").generate(
-        lines=sorted(lines, key=lambda line: (not line.objection, -line.doubtful, line.study)),
-        refusals=refusals,
+        lines=lines,
+        refused=[study for study in folder.studies.values() if study.status == "refused"],
+        not_read=[study for study in folder.studies.values() if study.status == "not read"],
         sites=[sum(column) for column in columns],
         studies=[sum(map(bool, column)) for column in columns],
     )
+
+
+def _report_link(folder: ChartFolder, name: str) -> str | None:
+    return f"./{urllib.parse.quote(name)}.html" if folder.file(name, "html") else None

@@ -2,6 +2,7 @@
 
 import jinja2
 
+import opg
 from opg import dentition
 
 TEMPLATES = jinja2.Environment(
@@ -11,4 +12,4 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals["titles"] = dentition.FINDING_TITLES
+TEMPLATES.globals.update(titles=dentition.FINDING_TITLES, opg_version=opg.__version__)

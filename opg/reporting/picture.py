@@ -1,6 +1,7 @@
 """The part of a radiograph that pictures show, and the colours that they use."""
 
 import dataclasses
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image
@@ -27,29 +28,40 @@ _MARGIN = np.array([0.02, 0.06])
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Picture:
-    """The jaws, `WIDTH` pixels wide. The corners, where names are burnt in, are left out."""
+    """The jaws. The corners of the radiograph, where names are burnt in, are left out."""
 
-    grey: Image.Image
-    functions: np.ndarray  # uint8 [height, width]
-    outlines: list[np.ndarray]  # one for each of the chart's objects, in the picture's pixels
+    source: Image.Image  # the radiograph's own pixels
+    functions: np.ndarray  # uint8 [height, width]: the same region, `WIDTH` pixels wide
+    outlines: list[np.ndarray]  # one for each of the chart's objects, in the pixels of `functions`
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and height at which it is drawn."""
+        return self.functions.shape[1], self.functions.shape[0]
+
+
+def jaws_window(places: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The top left and bottom right places of a crop that holds the jaws and these outlines."""
+    corners = np.vstack([_USUAL_JAWS, *(p + sign * _MARGIN for p in places for sign in (-1, 1))])
+    return corners.min(axis=0).clip(0, 1), corners.max(axis=0).clip(0, 1)
 
 
 def crop_to_jaws(pixels: np.ndarray, chart: Chart) -> Picture:
     """The patient's right is always on the picture's left."""
     extent = chart.framing.size
     places = [chart.framing.to_places(found.outline) for found in chart.objects]
-    corners = np.vstack([_USUAL_JAWS, *(p + sign * _MARGIN for p in places for sign in (-1, 1))])
-    low, high = np.clip([corners.min(axis=0), corners.max(axis=0)], 0, 1)
+    corners = np.rint(np.array(jaws_window(places)) * extent).astype(int)
+    (left, top), (right, bottom) = corners
+    low, high = corners / extent
     # A radiograph that was squeezed to a square is shown in the usual proportions again.
     aspect = np.clip(extent[0] / extent[1], 1.7, 2.4)
     size = WIDTH, round(WIDTH / aspect * (high - low)[1] / (high - low)[0])
-
-    def cropped(image: np.ndarray, resampling: Image.Resampling) -> Image.Image:
-        left, top, right, bottom = (np.array([low, high]) * image.shape[::-1]).ravel()
-        return Image.fromarray(image).resize(size, resampling, box=(left, top, right, bottom))
-
+    in_map = (np.array([low, high]) * chart.functional_map.shape[::-1]).ravel()
+    functions = Image.fromarray(chart.functional_map).resize(
+        size, Image.Resampling.NEAREST, box=tuple(in_map)
+    )
     return Picture(
-        cropped(chart.framing.view(pixels), Image.Resampling.BICUBIC),
-        np.asarray(cropped(chart.functional_map, Image.Resampling.NEAREST)),
+        Image.fromarray(chart.framing.view(pixels)[top:bottom, left:right]),
+        np.asarray(functions),
         [(place - low) / (high - low) * size for place in places],
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import opg
 from opg import dentition
 from opg.chart import Chart
 from opg.reporting.doubt import doubtful_sites
@@ -16,6 +17,7 @@ def chart_record(study: str, chart: Chart) -> dict[str, Any]:
     made = chart.provenance
     record = {
         "format_version": FORMAT_VERSION,
+        "opg_version": opg.__version__,
         "study": study,
         "model": {"name": made.model_name, "id": made.model_id},
         "decoder": {"name": made.decoder, "optimal": made.optimal},

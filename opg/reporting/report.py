@@ -1,64 +1,63 @@
-"""One study's report: a self-contained page, on which a reader can correct the chart."""
+"""One study's report: the page on which a reader corrects the chart, from disk or from a server."""
 
 import base64
-import io
-from collections.abc import Iterable, Mapping
+import dataclasses
+from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from opg import dentition
 from opg.data import reviews
-from opg.outlines import mask_outlines, outline_centre
 from opg.reporting.pages import TEMPLATES
-from opg.reporting.picture import FUNCTION_COLOURS, OUTLINE_COLOURS, Picture
+from opg.reporting.picture import FUNCTION_COLOURS, OUTLINE_COLOURS
+from opg.reporting.scene import Scene
+
+_LAYERS = {
+    function.name.lower(): {"title": dentition.FUNCTION_TITLES[function], "colour": colour}
+    for function, colour in FUNCTION_COLOURS.items()
+}
 
 
-def render_report(record: Mapping[str, Any], picture: Picture, pixel_digest: str) -> str:
-    """From the chart's JSON record."""
-    jpeg = io.BytesIO()
-    picture.grey.save(jpeg, "JPEG", quality=88)
-    objects = [
-        {
-            **{key: found[key] for key in ("kind", "fdi", "score")},
-            "path": _path([outline]),
-            "centre": outline_centre(outline).round().tolist(),
-            "extent": np.ptp(outline, axis=0).round().tolist(),
-        }
-        for found, outline in zip(record["objects"], picture.outlines, strict=True)
-    ]
-    layers = [
-        {
-            "name": function.name.lower(),
-            "title": dentition.FUNCTION_TITLES[function],
-            "colour": colour,
-            "path": _path(mask_outlines(picture.functions == function)),
-        }
-        for function, colour in FUNCTION_COLOURS.items()
-    ]
+def render_report(
+    record: Mapping[str, Any],
+    scene: Scene,
+    pixel_digest: str,
+    *,
+    hide_model: bool = False,
+    server: Mapping[str, Any] | None = None,
+) -> str:
+    """From the chart's JSON record. Without a `server`, the page holds all that it needs.
+
+    With `hide_model`, none of the model's findings, outlines or marks is in the page.
+    """
+    mirrored = record["orientation"]["mirrored"]
+    if hide_model:
+        scene = dataclasses.replace(scene, outlines=[], layers={})
     return TEMPLATES.get_template("report.html").render(
-        record=record,
-        jpeg=base64.b64encode(jpeg.getvalue()).decode(),
-        size=picture.grey.size,
-        objects=objects,
-        layers=layers,
+        study=record["study"],
+        orientation=record["orientation"],
+        objection=record["charted_despite"],
+        made_by=None if hide_model else {key: record[key] for key in ("model", "decoder")},
+        scene=scene,
+        jpeg=base64.b64encode(scene.jpeg).decode(),
+        layers=_LAYERS,
         outline_colours=OUTLINE_COLOURS,
         arches=dentition.ARCHES,
         data={
-            "review": reviews.heading(
-                record["study"], pixel_digest, record["orientation"]["mirrored"]
-            ),
-            "findings": record["findings"],
-            "thresholds": record["thresholds"],
-            "objects": [{k: v for k, v in each.items() if k != "path"} for each in objects],
-            "doubtful": record["doubtful"],
+            "heading": reviews.heading(record["study"], pixel_digest, mirrored),
+            "titles": list(dentition.FINDING_TITLES.items()),
             "names": {fdi: dentition.notations(fdi) for fdi in dentition.SITES},
+            "model": None if hide_model else _model_word(record),
+            "server": server,
         },
     )
 
 
-def _path(outlines: Iterable[np.ndarray]) -> str:
-    """SVG path data."""
-    return "".join(
-        "M" + " ".join(f"{v:.0f}" for v in outline.ravel()) + "Z" for outline in outlines
-    )
+def _model_word(record: Mapping[str, Any]) -> dict[str, Any]:
+    """All that the page's script learns from the model."""
+    return {
+        "id": record["model"]["id"],
+        "findings": record["findings"],
+        "thresholds": record["thresholds"],
+        "objects": record["objects"],
+        "marks": dict.fromkeys(record["doubtful"], "The model is unsure here."),
+    }

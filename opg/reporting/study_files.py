@@ -3,13 +3,18 @@
 import dataclasses
 import functools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any
 
 from opg.chart import Chart
 from opg.reading.radiograph import Radiograph
-from opg.reporting import overlay, records, report
+from opg.reporting import overlay, records, report, scene
 from opg.reporting.picture import Picture, crop_to_jaws
+
+JAWS_SUFFIX = "jaws.jpg"
+_MARKS = {".png": "\0".join(overlay.MARK).encode(), ".jpg": scene.JAWS_MARK}
+_HEAD_BYTES = 1000  # In a PNG the mark may follow the palette.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,6 +39,24 @@ RENDERERS: dict[str, Callable[[ChartedStudy], bytes]] = {
     "json": lambda each: json.dumps(each.record).encode(),
     "png": lambda each: overlay.encode_overlay(overlay.draw_overlay(each.picture, each.chart)),
     "html": lambda each: report.render_report(
-        each.record, each.picture, each.radiograph.digest
+        each.record, scene.draw_scene(each.picture), each.radiograph.digest
     ).encode(),
+    JAWS_SUFFIX: lambda each: scene.encode_jaws(each.picture.source),
 }
+
+
+def suffixes_for(formats: Collection[str]) -> list[str]:
+    """Of a study's files in these `--formats`. The jaws' crop is for reviewing, like the report."""
+    wanted = {*formats, JAWS_SUFFIX} if "html" in formats else formats
+    return [suffix for suffix in RENDERERS if suffix in wanted]
+
+
+def is_own_picture(path: Path) -> bool:
+    """Whether opg drew it, so that it must not be charted."""
+    try:
+        if path.suffix not in _MARKS or not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return _MARKS[path.suffix] in file.read(_HEAD_BYTES)
+    except OSError:
+        return False

@@ -9,7 +9,6 @@ from pathlib import Path
 from opg.data.reviews import Review, Sample, read_review
 from opg.errors import OpgError
 
-REVIEWS_FOLDER = "reviews"  # in a chart folder
 MODEL_NAME = "model"  # Tables list the model among the readers under this name.
 
 

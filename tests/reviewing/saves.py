@@ -1,9 +1,19 @@
-"""Writes review files for tests."""
+"""Writes review files for tests, and reads what the page saved."""
 
 import json
+import os
+
+import numpy as np
 
 from opg.data.reviews import heading
 from opg.dentition import FINDINGS, SITES
+
+ODD_NAME = "sub/=a &amp; #1 é" + " <img src=x onerror=alert(1)>" * (os.name != "nt")
+
+
+def cells(table):
+    """The true cells of a [32, 6] table, as pairs of an FDI number and a finding."""
+    return {(SITES[site], FINDINGS[column]) for site, column in np.argwhere(table)}
 
 
 def write_review(path, ticks=(), unsure=(), *, digest="d", minute=0, sites=SITES, **keys):

@@ -7,18 +7,14 @@ import numpy as np
 import pytest
 
 from opg.data.reviews import Sample, read_review, review_record
-from opg.dentition import FINDINGS, SITES
 from opg.errors import OpgError
 from opg.reviewing.collection import read_reviews
 from opg.reviewing.consensus import final_word
 from opg.reviewing.sampling import draw, randomly_reviewed
-from tests.reviewing.saves import write_review
+from tests.reviewing.saves import cells, write_review
+from tests.support import ROOT
 
 CROWN, FILLING, GAP = (36, "crown_bridge"), (16, "restoration"), (48, "missing")
-
-
-def cells(table):
-    return {(SITES[site], FINDINGS[column]) for site, column in np.argwhere(table)}
 
 
 def word(folder):
@@ -82,6 +78,15 @@ def test_a_review_is_written_as_it_was_read(tmp_path):
     }
     path = write_review(tmp_path / "x.json", [CROWN], [CROWN, GAP], **keys)
     assert json.loads(json.dumps(review_record(read_review(path)))) == json.loads(path.read_text())
+
+
+def test_a_review_of_the_first_release_opens_whole():
+    path = ROOT / "tests/released/reviews/361.review.json"
+    saved = json.loads(path.read_text())
+    (review,) = read_reviews(path.parent).latest(saved["pixel_digest"])
+    assert saved["format_version"] == 1 and review.reader == "reviews" and review.finished
+    written = review_record(review)
+    assert {key: written[key] for key in saved} == saved | {"format_version": 2}
 
 
 @pytest.mark.parametrize(
