@@ -13,8 +13,8 @@ from opg.reporting import overlay, records, report, scene
 from opg.reporting.picture import Picture, crop_to_jaws
 
 JAWS_SUFFIX = "jaws.jpg"
-_MARKS = {".png": "\0".join(overlay.MARK).encode(), ".jpg": scene.JAWS_MARK}
-_HEAD_BYTES = 1000  # In a PNG the mark may follow the palette.
+_MARKS = {".png": overlay.MARK, ".jpg": scene.JAWS_MARK}
+_HEAD_BYTES = 100
 
 
 @dataclasses.dataclass(frozen=True)

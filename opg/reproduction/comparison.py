@@ -72,7 +72,7 @@ def _picture(study: AblationStudy, image_path: Path) -> bytes:
     radiograph, tiles = read_radiograph(image_path), []
     for row in ROWS[:4]:
         chart = Model(study.model_dir(row)).chart(radiograph, chart_anyway=True)
-        tile = overlay.draw_overlay(crop_to_jaws(radiograph.pixels, chart), chart).convert("RGB")
+        tile = overlay.draw_overlay(crop_to_jaws(radiograph.pixels, chart), chart)
         ImageDraw.Draw(tile).text(
             (14, 10), row.title, "white", overlay.font(36), stroke_width=3, stroke_fill="black"
         )
