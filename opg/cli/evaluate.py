@@ -1,6 +1,7 @@
 """usage: opg evaluate --data_dir DIR --split test --output_dir DIR
 
-Writes metrics.json, and the paper's tables and figures with this model's numbers beside them.
+Measures a model, or another tool's --predictions. Writes metrics.json, per_study.csv, and
+comparison.md, which has the paper's tables and figures with these numbers beside them.
 """
 
 import logging
@@ -8,11 +9,16 @@ from pathlib import Path
 
 from absl import flags
 
-from opg.charting.model import Model
 from opg.cli import shared_flags
+from opg.data.importing.labels import NUMBERINGS
+from opg.errors import UsageError
 from opg.evaluation import report
-from opg.evaluation.evaluate import evaluate
-from opg.evaluation.split import read_split
+from opg.evaluation.metrics import Evaluation
+from opg.evaluation.predictions import evaluate_predictions
+from opg.evaluation.split import Split, read_split
+
+_MODEL_FLAGS = ("model", "decoder", "runtime")
+_PREDICTIONS_FLAGS = ("numbering", "min_score")
 
 _log = logging.getLogger(__name__)
 
@@ -25,17 +31,41 @@ def define_flags(values: flags.FlagValues) -> None:
     shared_flags.define_model(values)
     shared_flags.define_decoder(values)
     shared_flags.define_runtime(values)
+    meaning = "A COCO file of another tool's objects, to score in place of a model's."
+    flags.DEFINE_string("predictions", None, meaning, flag_values=values)
+    meaning = "How the categories of --predictions number teeth, where it could be either way."
+    flags.DEFINE_enum("numbering", None, list(NUMBERINGS), meaning, flag_values=values)
+    meaning = "Leaves out the objects of --predictions that score lower."
+    flags.DEFINE_float("min_score", None, meaning, flag_values=values)
 
 
 def run(values: flags.FlagValues) -> int:
-    model, output_dir = Model(values.model, values.decoder, values.runtime), Path(values.output_dir)
-    output_dir.mkdir(parents=True, exist_ok=True)
+    from_file, output_dir = values.predictions is not None, Path(values.output_dir)
+    for name in _MODEL_FLAGS if from_file else _PREDICTIONS_FLAGS:
+        if values[name].present:
+            raise UsageError(f"--{name} {'cannot go with' if from_file else 'needs'} --predictions")
     split = read_split(Path(values.data_dir), values.split.lower(), shared_flags.fold_from(values))
-    evaluation = evaluate(model, split)
+    output_dir.mkdir(parents=True, exist_ok=True)
+    evaluation = (_evaluate_file if from_file else _evaluate_model)(values, split)
     report.write_report(output_dir, evaluation)
-    headlines = (
-        f"{name} {'-' if (value := evaluation.metrics[name]) is None else value}"
-        for name in ("ap50", "fa", "macro_auc")
-    )
-    _log.info("%s; see %s", ", ".join(headlines), output_dir / "comparison.md")
+    _log.info("%s; see %s", _headlines(evaluation), output_dir / report.PAGE_FILE)
     return 0
+
+
+def _evaluate_file(values: flags.FlagValues, split: Split) -> Evaluation:
+    return evaluate_predictions(Path(values.predictions), split, values.numbering, values.min_score)
+
+
+def _evaluate_model(values: flags.FlagValues, split: Split) -> Evaluation:
+    # The networks' libraries take a second to import, and a file of predictions needs none.
+    from opg.charting.model import Model
+    from opg.evaluation.evaluate import evaluate
+
+    return evaluate(Model(values.model, values.decoder, values.runtime), split)
+
+
+def _headlines(evaluation: Evaluation) -> str:
+    numbers = evaluation.metrics
+    prefix = "box_" if numbers["fa"] is None and "box_fa" in numbers else ""
+    names = f"{prefix}ap50", f"{prefix}fa", "macro_auc"
+    return ", ".join(f"{name} {'-' if numbers[name] is None else numbers[name]}" for name in names)

@@ -33,14 +33,15 @@ class Instance:
             score, polygons = each.score, [each.outline]
         else:
             score, polygons = 1.0, list(each.polygons)
-        points = np.concatenate(polygons)
-        box = np.r_[points.min(axis=0), np.ptp(points, axis=0)]
-        return cls(dentition.detection_class(each.kind, each.fdi), score, box, polygons)
+        class_ = dentition.detection_class(each.kind, each.fdi)
+        return cls(class_, score, bounding_box(polygons), polygons)
 
     def mask(self, shape: Sequence[int]) -> Any:
         """Run-length encoded, on an image of `shape` (height, width)."""
         if self.rle is not None:
             return self.rle
+        if not self.polygons:
+            return coco_mask.frPyObjects({"size": shape, "counts": [shape[0] * shape[1]]}, *shape)
         parts = [points.ravel().tolist() for points in self.polygons]
         return coco_mask.merge(coco_mask.frPyObjects(parts, *shape))
 
@@ -77,6 +78,12 @@ class Matches:
             pairs.append((covered if unpaired[covered] > 0 else NO_OBJECT, int(self.classes[row])))
             unpaired[covered] -= 1
         return pairs + [(class_, NO_OBJECT) for class_ in unpaired.elements()]
+
+
+def bounding_box(polygons: Sequence[np.ndarray]) -> np.ndarray:
+    """Left, top, width and height, as COCO gives a box."""
+    points = np.concatenate(polygons)
+    return np.r_[points.min(axis=0), np.ptp(points, axis=0)]
 
 
 def is_tooth(classes: np.ndarray) -> np.ndarray:
