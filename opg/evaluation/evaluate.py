@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 import tqdm
+from PIL import Image
 
 from opg import dentition
 from opg.chart import Chart
 from opg.charting import model_folder
 from opg.charting.model import Model
 from opg.data import seen_images
+from opg.data.folds import Fold
 from opg.data.study import Study, read_functional_map
 from opg.errors import OpgError, RefusalError
 from opg.evaluation import metrics, segmentation
@@ -51,16 +53,13 @@ def _chart(
     model: Model, split: Split, study: Study, seen: seen_images.SeenImages | None
 ) -> tuple[Chart | None, str | None]:
     """The chart unless it is refused, and the split in which the model's training had the image."""
-    seen_in = None
+    radiograph = seen_in = None
     try:
         radiograph = read_radiograph(study.image_path)
         split.check_labels(study, radiograph.pixels.shape)
         seen_in = seen.split_of(radiograph) if seen else None
         if seen and (seen.fold or split.fold) and _is_leak(seen_in, split):
-            if seen.fold and seen.fold != split.fold:
-                remedy = f"Evaluate it with --fold={seen.fold}, as it was trained"
-            else:
-                remedy = f"Train it with --fold={split.fold} on the dataset as it is now"
+            remedy = _remedy(seen.fold, split.fold)
             raise OpgError(
                 f"{study.image_path}: the model had this image in `{seen_in}`, "
                 f"so it cannot be in `{split.name}`. {remedy}"
@@ -68,7 +67,19 @@ def _chart(
         return model.chart(radiograph), seen_in
     except RefusalError as refusal:
         _log.warning("%s: %s; counted as an empty chart", study.image_path, refusal.cause)
+        if radiograph is None and study.functional_path:
+            # The map is still scored, so it is still checked, although against no image's size.
+            with Image.open(study.functional_path) as image:
+                split.check_labels(dataclasses.replace(study, objects=None), image.size[::-1])
         return None, seen_in
+
+
+def _remedy(trained: Fold | None, tested: Fold | None) -> str:
+    if trained is None:
+        return f"Train a model with --fold={tested}"
+    if trained != tested:
+        return f"Evaluate it with --fold={trained}, as it was trained"
+    return "The dataset has changed since, or the model that it was tuned from had the image"
 
 
 def _is_leak(seen_in: str | None, split: Split) -> bool:

@@ -10,6 +10,7 @@ from pycocotools import mask as coco_mask
 
 from opg import dentition
 from opg.chart import ChartObject
+from opg.data import shapes
 from opg.data.study import LabelledObject, Study
 
 COCO_IOUS = tuple(percent / 100 for percent in range(50, 100, 5))
@@ -34,7 +35,7 @@ class Instance:
         else:
             score, polygons = 1.0, list(each.polygons)
         class_ = dentition.detection_class(each.kind, each.fdi)
-        return cls(class_, score, bounding_box(polygons), polygons)
+        return cls(class_, score, shapes.bounding_box(polygons), polygons)
 
     def mask(self, shape: Sequence[int]) -> Any:
         """Run-length encoded, on an image of `shape` (height, width)."""
@@ -42,8 +43,7 @@ class Instance:
             return self.rle
         if not self.polygons:
             return coco_mask.frPyObjects({"size": shape, "counts": [shape[0] * shape[1]]}, *shape)
-        parts = [points.ravel().tolist() for points in self.polygons]
-        return coco_mask.merge(coco_mask.frPyObjects(parts, *shape))
+        return shapes.encode(self.polygons, shape[::-1])
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -78,12 +78,6 @@ class Matches:
             pairs.append((covered if unpaired[covered] > 0 else NO_OBJECT, int(self.classes[row])))
             unpaired[covered] -= 1
         return pairs + [(class_, NO_OBJECT) for class_ in unpaired.elements()]
-
-
-def bounding_box(polygons: Sequence[np.ndarray]) -> np.ndarray:
-    """Left, top, width and height, as COCO gives a box."""
-    points = np.concatenate(polygons)
-    return np.r_[points.min(axis=0), np.ptp(points, axis=0)]
 
 
 def is_tooth(classes: np.ndarray) -> np.ndarray:

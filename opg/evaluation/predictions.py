@@ -9,13 +9,13 @@ from pathlib import Path
 from pycocotools import mask as coco_mask
 
 from opg import dentition
-from opg.data import coco
+from opg.data import coco, shapes
 from opg.data.importing import labels
-from opg.data.importing.images import ImageIndex
+from opg.data.importing.images import PathIndex
 from opg.data.study import Study
 from opg.errors import OpgError
 from opg.evaluation import metrics
-from opg.evaluation.matching import Instance, bounding_box
+from opg.evaluation.matching import Instance
 from opg.evaluation.outcomes import object_outcome
 from opg.evaluation.split import Split, digest_of
 
@@ -74,12 +74,12 @@ def _images_by_study(
     path: Path, file: coco.CocoFile, split: Split, tested: Sequence[Study]
 ) -> dict[str, coco.CocoImage]:
     """The file's image of each tested study that it has."""
-    index = ImageIndex(split.data_dir / "images")
-    by_path = {study.image_path.resolve(): study for study in tested}
+    folder, wanted = split.data_dir / "images", set(tested)
+    index = PathIndex({s.image_path.relative_to(folder).as_posix(): s for s in split.dataset})
     images: dict[str, coco.CocoImage] = {}
     for image in file.images:
-        found = [each.resolve() for each in index.find([image.file_name])]
-        for study in filter(None, map(by_path.get, found)):
+        found = index.find([image.file_name])
+        for study in wanted.intersection(found):
             if len(found) > 1:
                 raise OpgError(f"{path}: {image.file_name} could be any of {len(found)} studies")
             if (first := images.setdefault(study.name, image)) is not image:
@@ -140,7 +140,7 @@ def _instance(
 ) -> Instance:
     polygons, rle, box = annotation.polygons, annotation.rle, annotation.box
     if box is not None or polygons:
-        bounds = bounding_box(polygons if box is None else [box])
+        bounds = shapes.bounding_box(polygons if box is None else [box])
     elif rle:
         bounds = coco_mask.toBbox(rle)
     else:

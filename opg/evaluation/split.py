@@ -64,6 +64,7 @@ def read_split(data_dir: Path, name: str, fold: Fold | None = None) -> Split:
     checks.raise_errors(data_dir, faults)
     checks.mention_warnings(faults)
     split = Split(data_dir, name, fold, assign_fold(studies, fold))
+    checks.raise_errors(data_dir, checks.patient_faults(data_dir, split.dataset))
     if not split.studies:
         others = ", ".join(sorted({study.split for study in split.dataset}))
         raise OpgError(f"{data_dir / 'studies.csv'}: no study is in split {name!r}, only {others}")

@@ -2,11 +2,13 @@ import json
 import shutil
 
 import pytest
+from PIL import Image
 
 import opg
 from opg.charting.model_folder import BUNDLED_DIR
 from opg.data import seen_images
 from opg.data.folds import Fold, assign_fold
+from opg.errors import OpgError
 from opg.evaluation import metrics, results
 from opg.evaluation.evaluate import evaluate
 from opg.evaluation.split import read_split
@@ -86,6 +88,21 @@ def test_a_study_with_a_models_outlines_tests_numbering_and_no_mask(dataset, mod
     numbers = evaluate(model, read_split(dataset, "test")).metrics
     assert numbers["ap50"] is numbers["fa"] is None and "coco_ap" not in numbers
     assert numbers["box_fa"] > 80 and numbers["teeth_marked"] is not None
+
+
+def test_a_patient_in_train_and_test_is_refused_unless_a_fold_replaces_the_splits(dataset):
+    table = "study,split,patient\n41,train,a\n51,test,a\n72,val,\n87,val,\n"
+    (dataset / "studies.csv").write_text(table)
+    with pytest.raises(OpgError, match="patient a is in splits train"):
+        read_split(dataset, "test")
+    assert read_split(dataset, "test", Fold(1, 3)).studies
+
+
+def test_the_map_of_an_unreadable_image_is_checked_too(dataset, model):
+    (dataset / "images/51.jpg").write_bytes(b"")
+    Image.new("L", (1280, 640), 9).save(dataset / "functional/51.png")
+    with pytest.raises(OpgError, match="unknown class 9"):
+        evaluate(model, read_split(dataset, "test"))
 
 
 @pytest.fixture
