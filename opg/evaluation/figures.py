@@ -33,7 +33,7 @@ def roc_figure(metrics: Metrics, bands: Mapping[str, np.ndarray]) -> bytes:
         else:
             panel.text(0.5, 0.5, "not labelled in this set", ha="center")
     figure.supxlabel("1 - specificity")
-    figure.supylabel("Sensitivity")
+    figure.supylabel("Sensitivity", x=0.01)
     return _png(figure)
 
 

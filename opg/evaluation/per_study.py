@@ -51,8 +51,8 @@ class StudyErrors:
             "wrong numbers": [f"{true} as {predicted}" for true, predicted in self.wrong_numbers],
             "missed teeth": self.missed_teeth,
             "false teeth": self.false_teeth,
-            "missed findings": [f"{fdi} {finding}" for fdi, finding in self.missed_findings],
-            "false findings": [f"{fdi} {finding}" for fdi, finding in self.false_findings],
+            "false negatives": [f"{fdi} {finding}" for fdi, finding in self.missed_findings],
+            "false positives": [f"{fdi} {finding}" for fdi, finding in self.false_findings],
         }
         return "; ".join(f"{k}: {', '.join(map(str, v))}" for k, v in lists.items() if v)
 

@@ -18,7 +18,7 @@ from opg.reading.radiograph import read_radiograph
 from opg.reporting.overlay import font
 from opg.reporting.picture import jaws_window
 
-MAX_STUDIES = 5
+MAX_STUDIES = 3
 
 _WIDTH = 900  # of one panel
 _TITLE_HEIGHT = 30
@@ -62,7 +62,7 @@ def draw_study(study: Study, predicted: Sequence[Instance], errors: StudyErrors)
         sheet.paste(panel, (left, _TITLE_HEIGHT))
         ImageDraw.Draw(sheet).text((left + 8, 4), title, "white", font(18))
     buffer = io.BytesIO()
-    sheet.save(buffer, "JPEG", quality=80)
+    sheet.save(buffer, "JPEG", quality=75)
     return buffer.getvalue()
 
 

@@ -37,7 +37,7 @@ def test_wrong_findings_are_named_and_unsure_labels_are_not():
     errors = per_study.StudyErrors.of(
         dataclasses.replace(outcome("a", 4), truth=truth, positive=positive)
     )
-    assert str(errors) == "missed findings: 11 restoration; false findings: 13 restoration"
+    assert str(errors) == "false negatives: 11 restoration; false positives: 13 restoration"
 
 
 def test_the_worst_come_first_and_the_confusion_counts_every_tooth():
