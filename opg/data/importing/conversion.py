@@ -118,7 +118,7 @@ class AnnotationImport:
         radiograph: Radiograph,
     ) -> dict[str, str]:
         """The flags that the labels themselves call for, each with its first cause."""
-        causes, size = {}, radiograph.pixels.shape[::-1]
+        causes, (height, width) = {}, radiograph.pixels.shape
         if repeated := numbering.repeated_numbers(objects):
             causes["numbering"] = f"{repeated[0]} is repeated"
         for shape, polygons in left_out.items():
@@ -128,7 +128,7 @@ class AnnotationImport:
                 causes.setdefault("mixed", f"{label!r} is a primary tooth")
             elif labels.is_supernumerary(label):
                 causes.setdefault("supernumerary", f"{label!r} is left out")
-            elif completeness.may_be_tooth(label, sites, polygons, objects, size):
+            elif completeness.may_be_tooth(label, sites, polygons, objects, (width, height)):
                 causes.setdefault("unoutlined", f"{label!r} is left out, and may be a tooth")
         return causes
 
