@@ -32,7 +32,7 @@ def verify(data_dir: Path, fold: Fold | None = None) -> tuple[list[Study], list[
         try:
             radiograph = read_radiograph(study.image_path)
         except RefusalError as refusal:
-            faults.append(Fault(str(refusal)))
+            faults += [Fault(str(refusal)), *map_faults(study)]
             continue
         if radiograph.framing.mirrored:
             faults.append(Fault(f"{study.image_path}: mirrored; `opg import` turns it round"))
@@ -80,8 +80,7 @@ def raise_errors(data_dir: Path, faults: Iterable[Fault]) -> None:
 def label_faults(data_dir: Path, study: Study, shape: tuple[int, ...]) -> Iterator[Fault]:
     """What is wrong with the labels of a study whose image has `shape` (height, width)."""
     height, width = shape
-    if study.functional_path and (problem := _map_problem(study.functional_path, shape)):
-        yield Fault(f"{study.functional_path}: {problem}")
+    yield from map_faults(study, shape)
     if study.objects is None or study.outlined_size is None:
         return
     where = f"{data_dir / 'teeth.json'}: study {study.name}"
@@ -102,17 +101,23 @@ def label_faults(data_dir: Path, study: Study, shape: tuple[int, ...]) -> Iterat
                 yield Fault(f"{where}: tooth {fdi} seems to be on the wrong {word}", is_error=False)
 
 
+def map_faults(study: Study, shape: tuple[int, ...] | None = None) -> Iterator[Fault]:
+    """What is wrong with a study's functional map. `shape` is None if its image is unreadable."""
+    if study.functional_path and (problem := _map_problem(study.functional_path, shape)):
+        yield Fault(f"{study.functional_path}: {problem}")
+
+
 def _remedy(word: str, quadrants: list[int]) -> str:
     jaws = {"upper" if quadrant < 3 else "lower" for quadrant in quadrants}
     which = jaws.pop() if len(jaws) == 1 else "both"
     return f" (`opg import --swap_sides={which}` mends that)" if word == "side" else ""
 
 
-def _map_problem(path: Path, shape: tuple[int, ...]) -> str | None:
+def _map_problem(path: Path, shape: tuple[int, ...] | None) -> str | None:
     try:
         with Image.open(path) as image:  # The header alone, so that no huge map is decoded.
             shapes.stated_size(*image.size)
-            if image.size != shape[::-1]:
+            if shape and image.size != shape[::-1]:
                 return "its size is {0} x {1}, but the image is {3} x {2}".format(
                     *image.size, *shape
                 )

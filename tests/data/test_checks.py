@@ -111,5 +111,7 @@ def test_a_map_past_the_size_limit_is_refused_by_its_header(dataset, opg_command
     png[16:24] = struct.pack(">II", side, side)
     png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
     path.write_bytes(png)
+    if side > 50_000:  # The map is checked even where there is no image to compare it with.
+        (dataset / "images/51.jpg").write_bytes(b"")
     code, stderr = opg_command("verify", "--data_dir", dataset)
     assert code == 1 and "51.png" in stderr and "100 megapixels" in stderr
