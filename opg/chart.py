@@ -4,10 +4,10 @@ import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image
 
 from opg import dentition
-from opg.framing import Framing
+from opg.geometry import Box
+from opg.resizing import scale_labels
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -52,19 +52,17 @@ class Chart:
     areas: np.ndarray  # float [32 sites, 6 findings]
     thresholds: np.ndarray  # float [6 findings]
     functional_map: np.ndarray  # uint8, a `Function` a pixel, at the U-Net's size
-    framing: Framing  # where that map lies in the radiograph, and which way round
+    framing: Box  # where that map lies in the radiograph, and which way round
     sides_from: str  # what settled `framing.mirrored`: "file", "user" or "convention"
-    # Why the screen would have refused the radiograph, if it was charted anyway.
+    # Why the input check would have refused the radiograph, if it was charted anyway.
     objection: str | None
     provenance: Provenance
 
     def functional_pixels(self) -> np.ndarray:
         """The functional map at the radiograph's size: uint8 [height, width]."""
         pixels = np.zeros((self.height, self.width), np.uint8)
-        scaled = Image.fromarray(self.functional_map).resize(
-            tuple(self.framing.size), Image.Resampling.NEAREST
-        )
-        self.framing.view(pixels)[:] = scaled
+        view = self.framing.view(pixels)
+        view[:] = scale_labels(self.functional_map, *view.shape)
         return pixels
 
     @property

@@ -21,7 +21,7 @@ def _one_of(*choices: object) -> Rule:
 
 _SWITCH = _one_of(True, False)
 
-DECODERS = ("coherence", "nms")
+DECODERS = ("coherence", "nms", "argmax_nms", "agnostic_nms")
 RUNTIMES = ("litert", "tensorflow")
 
 

@@ -1,6 +1,6 @@
-"""Trains the bundled screen on split `train`, or measures it on all other splits.
+"""Trains the bundled input check on split `train`, or measures it on all other splits.
 
-python tools/input_check.py --data_dir DATA --model_dir runs/screen    # trains, and bundles it
+python tools/input_check.py --data_dir DATA --model_dir runs/check     # trains, and bundles it
 python tools/input_check.py --data_dir DATA                            # measures
 """
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from opg.errors import RefusalError
+from opg.stderr import silence_stderr
 from opg.workers import worker_pool
 
 _SECONDS_A_FILE = 120  # The largest image that we accept takes a few.
@@ -25,7 +26,8 @@ class IsolatedProcess:
     def call(self, function: Callable[..., _Result], path: Path, *arguments: Any) -> _Result:
         """`function(path, *arguments)`, or a `RefusalError` if that crashes or hangs."""
         if self._pool is None:
-            self._pool = worker_pool(1, _silence)
+            # Decoders written in C print their own complaints, which a refusal makes needless.
+            self._pool = worker_pool(1, silence_stderr)
             self.pid = self._pool.submit(os.getpid).result()
         try:
             return self._pool.submit(function, path, *arguments).result(_SECONDS_A_FILE)
@@ -41,8 +43,3 @@ class IsolatedProcess:
         if self._pool:
             self._pool.shutdown()
         self._pool = None
-
-
-def _silence() -> None:
-    """Decoders written in C print their own complaints, which a refusal makes needless."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

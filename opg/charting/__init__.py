@@ -1,1 +1,1 @@
-"""From pixels to a chart: the networks, coherence decoding and findings."""
+"""From a radiograph to a chart: `Model`, the two pipelines, and the steps that they share."""

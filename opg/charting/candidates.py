@@ -1,12 +1,14 @@
 """The detector's candidates, and the geometry of their masks."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 import scipy.sparse
 
+from opg import dentition
 from opg.outlines import mask_outlines
 
 # Masks are compared on a grid of this height and width, on which a tooth has some 800 pixels.
@@ -23,13 +25,22 @@ class Candidates:
     sites: np.ndarray | None = None  # [N, 32]: the numbering head's probabilities, if there is one
 
     @property
+    def presence(self) -> np.ndarray:
+        """[N]: the probability that each is anything but background."""
+        return 1 - self.probabilities[:, dentition.BACKGROUND_CLASS]
+
+    @property
     def likeliest_classes(self) -> np.ndarray:
         """[N], of those other than the background."""
         return self.probabilities[:, 1:].argmax(axis=1) + 1
 
+    def mask_channel(self, classes: np.ndarray | int) -> np.ndarray:
+        """Where in `masks` each class is: its own channel, or the one that all classes share."""
+        return np.minimum(classes, self.masks.shape[-1] - 1)
+
     def mask(self, candidate: int, class_: int, grid: Sequence[int]) -> "Mask":
         """The paper's (M_n)_c on a grid of `grid` (height, width) over all that the boxes span."""
-        soft = self.masks[candidate, :, :, min(class_, self.masks.shape[-1] - 1)]
+        soft = self.masks[candidate, :, :, self.mask_channel(class_)]
         low, high = self.boxes[candidate].reshape(2, 2) * grid
         origin = np.floor(low).astype(int)
         height, width = np.minimum(np.ceil(high).astype(int), grid) - origin
@@ -37,8 +48,8 @@ class Candidates:
             return Mask(0, 0, np.zeros((0, 0), bool))
         scale = (high - low) / len(soft)
         shift = low - origin + (scale - 1) / 2
-        to_window = np.array([[scale[1], 0, shift[1]], [0, scale[0], shift[0]]])
-        pasted = cv2.warpAffine(np.ascontiguousarray(soft), to_window, (width, height))
+        to_patch = np.array([[scale[1], 0, shift[1]], [0, scale[0], shift[0]]])
+        pasted = cv2.warpAffine(np.ascontiguousarray(soft), to_patch, (width, height))
         return Mask(origin[0], origin[1], pasted >= 0.5)
 
     def overlaps(self, candidates: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -48,8 +59,9 @@ class Candidates:
         """
         if not len(candidates):
             return np.zeros((0, 0))
-        channels = np.minimum(classes, self.masks.shape[-1] - 1)
-        distinct, which = np.unique([candidates, channels], axis=1, return_inverse=True)
+        pairs = [candidates, self.mask_channel(classes)]
+        distinct, which = np.unique(pairs, axis=1, return_inverse=True)
+        which = which.ravel()  # NumPy 2.0.0 gives it a second axis.
         covered = [
             self.mask(n, c, _OVERLAP_GRID).flat_indices(_OVERLAP_GRID[1]) for n, c in distinct.T
         ]
@@ -66,7 +78,7 @@ class Candidates:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Mask:
-    """A binary mask, kept as the window of its grid that holds it."""
+    """A binary mask, stored as the patch of its grid that holds it."""
 
     top: int
     left: int
@@ -81,6 +93,7 @@ class Mask:
         y, x = np.nonzero(self.pixels)
         return (y + self.top) * grid_width + x + self.left
 
+    @functools.cached_property
     def outline(self) -> np.ndarray:
         """Of the largest piece, in the grid's pixels."""
         return mask_outlines(self.pixels)[0] + (self.left, self.top)

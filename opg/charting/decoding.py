@@ -1,21 +1,22 @@
-"""The options that a decoder is given, NMS, and the detections that are kept."""
+"""What a decoder chooses among, and what it gives."""
 
 import dataclasses
+from typing import NamedTuple
 
 import numpy as np
 
 from opg import dentition
 from opg.charting.candidates import Candidates
-from opg.charting.coherence import Options
+from opg.charting.suppression import suppress
 
+MIN_PROBABILITY = 0.01  # No decoder considers a number that is less likely than this.
 # Far above the 150 or so of a trained model. It bounds the time that an untrained one takes.
-_MAX_OPTIONS = 400
-_IMPLANT_CUTOFF = 0.5
-_IMPLANT_IOU = 0.2  # Implants stand apart, so any real overlap is the same one again.
+_MAX_ASSIGNMENTS = 400
+_MIN_IMPLANT_PROBABILITY = 0.5
+_IMPLANT_IOU = 0.2  # Implants stand apart, so any real overlap is the same implant again.
 
 
-@dataclasses.dataclass(frozen=True)
-class Detection:
+class Detection(NamedTuple):
     """A candidate that is kept, as one class."""
 
     candidate: int
@@ -23,36 +24,51 @@ class Detection:
     score: float
 
 
-def tooth_options(candidates: Candidates, cutoff: float) -> Options:
-    """Each candidate with each number that is likelier than `cutoff`, the likeliest first."""
-    return _options(candidates, np.arange(34)[dentition.TOOTH_CLASSES], cutoff)
+class Decoded(NamedTuple):
+    """A decoder's answer."""
+
+    detections: tuple[Detection, ...]
+    optimal: bool = True  # False if the solver's time limit ended its search
 
 
-def decode_implants(candidates: Candidates) -> list[Detection]:
-    """Implants have no number, so they pass by Eq. 1."""
-    options = _options(candidates, np.array([dentition.IMPLANT_CLASS]), _IMPLANT_CUTOFF)
-    return kept(options, suppress(options, _IMPLANT_CUTOFF, _IMPLANT_IOU))
+@dataclasses.dataclass(frozen=True, eq=False)
+class Assignments:
+    """A pairs of an object and a class, the likeliest first. The names are those of Eq. 1."""
+
+    objects: np.ndarray  # int [A]: n
+    classes: np.ndarray  # int [A]: c
+    p: np.ndarray  # [A]: the probability that object n is of class c
+    q: np.ndarray  # [A, A]: the IoU of their masks, with 0 on the diagonal
+
+    def where(self, chosen: np.ndarray) -> "Assignments":
+        """Those that bool [A] selects."""
+        return Assignments(
+            self.objects[chosen], self.classes[chosen], self.p[chosen], self.q[chosen][:, chosen]
+        )
+
+    def detections(self, chosen: np.ndarray) -> tuple[Detection, ...]:
+        """Those that bool [A] selects, as detections."""
+        columns = self.objects[chosen], self.classes[chosen], self.p[chosen]
+        return tuple(map(Detection, *(column.tolist() for column in columns)))
 
 
-def _options(candidates: Candidates, among: np.ndarray, cutoff: float) -> Options:
-    objects, places = np.nonzero(candidates.probabilities[:, among] > cutoff)
-    p = candidates.probabilities[objects, among[places]].astype(float)
-    best = np.argsort(-p, kind="stable")[:_MAX_OPTIONS]
-    objects, classes = objects[best], among[places[best]]
-    return Options(objects, classes, p[best], candidates.overlaps(objects, classes))
+def tooth_assignments(candidates: Candidates) -> Assignments:
+    """Each candidate with each number that it may have."""
+    teeth = np.arange(dentition.NUM_DETECTION_CLASSES)[dentition.TOOTH_CLASSES]
+    return _assignments(candidates, teeth, MIN_PROBABILITY)
 
 
-def suppress(options: Options, cutoff: float, iou: float) -> np.ndarray:
-    """Non-maximum suppression within each class, as an off-the-shelf Mask R-CNN ends."""
-    e = np.zeros(len(options.p), bool)
-    for a in np.flatnonzero(options.p > cutoff):
-        e[a] = not (e & (options.classes == options.classes[a]) & (options.q[a] > iou)).any()
-    return e
+def decode_implants(candidates: Candidates) -> tuple[Detection, ...]:
+    """Implants have no number, so plain NMS finds them whatever the decoder."""
+    implants = _assignments(
+        candidates, np.array([dentition.IMPLANT_CLASS]), _MIN_IMPLANT_PROBABILITY
+    )
+    return implants.detections(suppress(implants.q > _IMPLANT_IOU))[: len(dentition.SITES)]
 
 
-def kept(options: Options, e: np.ndarray) -> list[Detection]:
-    """The options that a decoder's indicators `e` choose."""
-    return [
-        Detection(int(options.objects[a]), int(options.classes[a]), float(options.p[a]))
-        for a in np.flatnonzero(e)
-    ]
+def _assignments(candidates: Candidates, among: np.ndarray, min_probability: float) -> Assignments:
+    objects, columns = np.nonzero(candidates.probabilities[:, among] > min_probability)
+    p = candidates.probabilities[objects, among[columns]].astype(float)
+    best = np.argsort(-p, kind="stable")[:_MAX_ASSIGNMENTS]
+    objects, classes = objects[best], among[columns[best]]
+    return Assignments(objects, classes, p[best], candidates.overlaps(objects, classes))

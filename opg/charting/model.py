@@ -1,22 +1,25 @@
 """A trained model: the one way from a radiograph to a chart."""
 
+import dataclasses
 import functools
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from opg import dentition
 from opg.chart import Chart, Provenance
-from opg.charting import model_folder
-from opg.charting.assembly import Assembler
+from opg.charting import model_folder, objects, solver
+from opg.charting.calibration import choose_pipeline
 from opg.charting.input_check import InputCheck
-from opg.charting.survey import Networks, survey
 from opg.config import DECODERS, RUNTIMES
 from opg.errors import RefusalError, UsageError
+from opg.extras import require_train
 from opg.files import new_folder
 from opg.reading.radiograph import Radiograph, radiograph_from_array, read_radiograph
 from opg.runtimes import loading
+from opg.runtimes.networks import Networks
 
 
 class Model:
@@ -24,9 +27,11 @@ class Model:
 
     Args:
         folder: A run's folder or an export. The default is the bundled model.
-        decoder: "coherence" or "nms". The default is the model's own.
+        decoder: "coherence", "nms", "argmax_nms" or "agnostic_nms". The default is the model's own.
         runtime: "litert", or "tensorflow", which is the reference and can use a GPU.
         threads: How many LiteRT may use. The default is the cores, up to four.
+        networks: Runs the networks in place of a runtime, such as through a SavedModel.
+        description: The settings and the calibration, in place of the folder's `model.json`.
     """
 
     def __init__(
@@ -35,32 +40,54 @@ class Model:
         decoder: str | None = None,
         runtime: str | None = None,
         threads: int | None = None,
+        *,
+        networks: Networks | None = None,
+        description: model_folder.ModelDescription | None = None,
     ) -> None:
         self.folder = model_folder.find_model(folder)
-        self.description = model_folder.read_description(self.folder)
-        self.decoder = _chosen(
-            "decoder", decoder, self.description.config.charting.decoder, DECODERS
-        )
-        usual = loading.default_runtime(self.folder)
-        self.runtime = _chosen("runtime", runtime, usual, RUNTIMES)
-        self.threads = threads or loading.usable_cores()
-        self._point = self.description.calibration.operating_points[self.decoder]
+        self.description = description or model_folder.read_description(self.folder)
+        config, calibration = self.description.config, self.description.calibration
+        self.decoder = _chosen("decoder", decoder, config.charting.decoder, DECODERS)
+        self.runtime = _chosen("runtime", runtime, loading.default_runtime(self.folder), RUNTIMES)
+        if self.runtime == "tensorflow" and networks is None:
+            unconverted = f"{self.folder}, which has no converted networks,"
+            require_train("the runtime tensorflow" if runtime else unconverted)
+        self.threads = threads or loading.default_threads()
+        self._given_networks = networks
+        self._pipeline: Any = choose_pipeline(config, calibration.site_places)
+        self._point = calibration.operating_point(self.decoder)
         self.thresholds = np.array([self._point.thresholds[name] for name in dentition.FINDINGS])
+
+    @property
+    def decoder_settings(self) -> dict[str, float]:
+        """What was chosen on `val` for the decoder, such as `{"min_score": 0.3, "iou": 0.1}`."""
+        return dataclasses.asdict(self._point.decoder)
 
     def with_threads(self, threads: int) -> "Model":
         """This model, or one like it that uses so many threads."""
         if threads == self.threads:
             return self
-        return Model(self.folder, self.decoder, self.runtime, threads)
-
-    @functools.cached_property
-    def _networks(self) -> Networks:
-        return loading.load_networks(
-            self.folder, self.description.config, self.runtime, self.threads
+        return Model(
+            self.folder,
+            self.decoder,
+            self.runtime,
+            threads,
+            networks=self._given_networks,
+            description=self.description,
         )
 
     @functools.cached_property
-    def _screen(self) -> InputCheck:
+    def networks(self) -> Networks:
+        """The networks that the pipeline calls."""
+        networks = self._given_networks or loading.load_networks(
+            self.folder, self.description.config, self.runtime, self.threads
+        )
+        if self.decoder == "coherence":
+            solver.preload()
+        return networks
+
+    @functools.cached_property
+    def _input_check(self) -> InputCheck:
         return InputCheck(self.threads)
 
     def chart(
@@ -75,7 +102,7 @@ class Model:
         Args:
             source: The radiograph.
             mirrored: The patient's right is on the image's right, unless the file says otherwise.
-            chart_anyway: Chart what the screen objects to, and note that in `Chart.objection`.
+            chart_anyway: Chart what the input check would refuse, and say why in `Chart.objection`.
 
         Raises:
             RefusalError: The source cannot be charted. The message says why.
@@ -88,38 +115,35 @@ class Model:
             name, radiograph = os.fspath(source), read_radiograph(Path(source))
         if mirrored:
             radiograph = radiograph.assuming_mirrored()
-        objection = self._screen.objection(radiograph.view)
+        objection = self._input_check.objection(radiograph.view)
         if objection and not chart_anyway:
             raise RefusalError(name, objection)
         return self._chart(radiograph, objection)
 
     def _chart(self, radiograph: Radiograph, objection: str | None) -> Chart:
-        config, places = self.description.config, np.array(self.description.calibration.site_places)
-        outputs = survey(self._networks, config, places, radiograph.view)
-        assembler = Assembler(outputs, config.charting, places, self._point.cutoff)
-        detections, optimal = assembler.decode(self._point)
-        assembly = assembler.assemble(detections).rescored(self._point)
+        result = self._pipeline.chart(self.networks, radiograph.view, self._point)
         height, width = radiograph.pixels.shape
         return Chart(
             width,
             height,
-            assembly.objects_in(radiograph.framing),
-            assembly.scores(self._point),
-            assembly.areas,
+            objects.in_pixels(result.objects, radiograph.framing),
+            result.scores,
+            result.areas,
             self.thresholds,
-            outputs.functional_map(),
+            result.functional_map,
             radiograph.framing,
             radiograph.sides_from,
             objection,
-            Provenance(self.description.name, self.description.id, self.decoder, optimal),
+            Provenance(self.description.name, self.description.id, self.decoder, result.optimal),
         )
 
     def export(self, export_dir: str | Path) -> None:
-        """Writes the model, with a SavedModel of both networks, to a new or empty folder."""
+        """Writes the folder's model and a SavedModel of its networks to a new or empty folder."""
+        require_train("an export")
         with new_folder(Path(export_dir)) as folder:
             from opg.modeling import conversion, networks, serving
 
-            config = self.description.config
+            config = model_folder.read_description(self.folder).config
             unet, detector = networks.restore_networks(config, self.folder)
             serving.save_saved_model(unet, detector, config, folder)
             model_folder.copy_model(self.folder, folder)

@@ -6,35 +6,17 @@ import hashlib
 import json
 from pathlib import Path
 
+from opg.charting.calibration import Calibration
 from opg.config import Config
 from opg.errors import OpgError
 from opg.files import read_versioned, write_json, write_whole
+from opg.runtimes.litert import CONVERTED_DIR
 
 BUNDLED_DIR = Path(__file__).parents[1] / "weights"
 DESCRIPTION_FILE = "model.json"
-CONVERTED_DIR = "litert"
-FORMAT_VERSION = 2  # Version 1 has no converted networks, and none of the later settings.
+FORMAT_VERSION = 3  # Version 2 has fewer settings, and only the decoders `coherence` and `nms`.
 
-
-@dataclasses.dataclass(frozen=True)
-class OperatingPoint:
-    """What was chosen on `val` for one decoder."""
-
-    # A tooth's probability must exceed this: the cost of an assignment, or NMS's score threshold.
-    # With anatomy it is the probability of being a tooth at all.
-    cutoff: float
-    nms_iou: float | None
-    thresholds: dict[str, float]  # by finding
-    # By finding, those of `inference.probabilities`, if the scores are probabilities.
-    weights: dict[str, list[float]] = dataclasses.field(default_factory=dict)
-
-
-@dataclasses.dataclass(frozen=True)
-class Calibration:
-    """All that charting needs beyond the networks."""
-
-    operating_points: dict[str, OperatingPoint]  # by decoder
-    site_places: list[list[float]]  # [32 sites][x, y]: the mean tooth's centre, from 0 to 1
+_MODEL_FILES = ("*.safetensors", f"{CONVERTED_DIR}/*.tflite", "seen_images.json")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,7 +32,7 @@ class ModelDescription:
     @functools.cached_property
     def id(self) -> str:
         """Changes with anything that could change a chart."""
-        parts = self.weights_digest, dataclasses.asdict(self.calibration), self.config.charting
+        parts = self.weights_digest, self.calibration.record(), self.config.charting
         return hashlib.sha256(json.dumps(parts, default=vars).encode()).hexdigest()[:12]
 
 
@@ -61,13 +43,19 @@ def find_model(model: str | Path | None) -> Path:
 
 def copy_model(folder: Path, target_dir: Path) -> None:
     """Copies all that `--model` needs, and none of a run's checkpoints."""
-    for path in (*folder.glob("*.safetensors"), *folder.glob(f"{CONVERTED_DIR}/*.tflite")):
+    for path in (path for pattern in _MODEL_FILES for path in folder.glob(pattern)):
         write_whole(target_dir / path.relative_to(folder), path.read_bytes())
     write_description(target_dir, read_description(folder))
 
 
 def write_description(folder: Path, description: ModelDescription) -> None:
-    record = dataclasses.asdict(description) | {"config": description.config.flat()}
+    record = {
+        "name": description.name,
+        "weights_digest": description.weights_digest,
+        "steps": description.steps,
+        "config": description.config.flat(),
+        "calibration": description.calibration.record(),
+    }
     write_json(folder / DESCRIPTION_FILE, {"format_version": FORMAT_VERSION, **record})
 
 
@@ -77,16 +65,10 @@ def read_description(folder: Path) -> ModelDescription:
         raise OpgError(f"{folder}: not a finished run or an export (it has no {DESCRIPTION_FILE})")
     record = read_versioned(path, FORMAT_VERSION)
     try:
-        points = record["calibration"]["operating_points"]
+        config = Config().override(record["config"])
+        calibration = Calibration.from_record(record["calibration"], config)
         return ModelDescription(
-            record["name"],
-            record["weights_digest"],
-            record["steps"],
-            Config().override(record["config"]),
-            Calibration(
-                {decoder: OperatingPoint(**point) for decoder, point in points.items()},
-                record["calibration"]["site_places"],
-            ),
+            record["name"], record["weights_digest"], record["steps"], config, calibration
         )
     except (KeyError, TypeError, OpgError) as error:
         raise OpgError(f"{path}: damaged: {error!r}") from error

@@ -6,10 +6,10 @@ import functools
 import numpy as np
 
 from opg import dentition
+from opg.charting import decoding
 from opg.charting.candidates import Candidates, Mask
 from opg.charting.findings import Shares, measure_shares
-
-WHOLE = np.array([0.0, 0.0, 1.0, 1.0])  # the box round all of a view
+from opg.geometry import WHOLE, Box
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -22,17 +22,27 @@ class Region:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class NetworkOutputs:
-    """The boxes and the map span `window`, which is a box within the radiograph's view."""
+    """What decoding starts from. All that is derived from it is kept for the next decoder."""
 
     candidates: Candidates
     functional: np.ndarray  # float [height, width, 7]: the logits of the paper's S
-    window: np.ndarray = dataclasses.field(default_factory=WHOLE.copy)
-    # By candidate and mask channel. It holds for as long as the boxes, masks and map do.
+    box: Box = WHOLE  # the part of the radiograph's view that the candidates and the map span
+    # A cache by candidate and mask channel, valid as long as the boxes, masks and map are the same.
     regions: dict[tuple[int, int], Region | None] = dataclasses.field(default_factory=dict)
+
+    @functools.cached_property
+    def assignments(self) -> decoding.Assignments:
+        """The numbers that a decoder may give to the candidates."""
+        return decoding.tooth_assignments(self.candidates)
+
+    @functools.cached_property
+    def implants(self) -> tuple[decoding.Detection, ...]:
+        """The likeliest first."""
+        return decoding.decode_implants(self.candidates)
 
     def region(self, candidate: int, class_: int) -> Region | None:
         """None if the mask is empty."""
-        key = candidate, min(class_, self.candidates.masks.shape[-1] - 1)
+        key = candidate, int(self.candidates.mask_channel(class_))
         if key not in self.regions:
             mask = self.candidates.mask(*key, self.functional.shape[:2])
             inside = mask.select(self.functional)
@@ -49,15 +59,14 @@ class NetworkOutputs:
                 shares[candidate] = np.column_stack([region.shares.mean, region.shares.peak])
         return shares
 
-    def to_places(self, points: np.ndarray) -> np.ndarray:
-        """Points x, y on the map's grid as places in the view."""
-        low, high = self.window.reshape(2, 2)[:, ::-1]
-        return low + points / self.functional.shape[1::-1] * (high - low)
+    def outline(self, region: Region) -> np.ndarray:
+        """Points from 0 to 1 across the radiograph's view."""
+        return self.box.to_absolute(region.mask.outline / self.functional.shape[1::-1])
 
     def functional_map(self) -> np.ndarray:
-        """uint8: each pixel's likeliest class over the whole view; background beyond the window."""
-        shape = np.array(self.functional.shape[:2])
-        whole = np.rint(shape / (self.window[2:] - self.window[:2]))
-        before = np.minimum(np.rint(self.window[:2] * whole), whole - shape)
-        margins = np.column_stack([before, whole - shape - before]).astype(int)
-        return np.pad(self.functional.argmax(axis=-1).astype(np.uint8), margins)
+        """uint8: each pixel's likeliest class over the whole view, with background beyond `box`."""
+        size = np.array(self.functional.shape[1::-1])
+        whole = np.rint(size / self.box.size)
+        before = np.minimum(np.rint(self.box.origin * whole), whole - size)
+        x_margins, y_margins = np.column_stack([before, whole - size - before]).astype(int)
+        return np.pad(self.functional.argmax(axis=-1).astype(np.uint8), [y_margins, x_margins])

@@ -1,6 +1,6 @@
 """usage: opg export --export_dir DIR [--model DIR]
 
-Writes both networks as one SavedModel, which loads with TensorFlow alone.
+Writes a SavedModel with a signature for each network, which loads with TensorFlow alone.
 """
 
 import logging

@@ -10,9 +10,11 @@ from PIL import Image
 
 from opg.data.augmentation import machines
 from opg.data.study import Study
-from opg.reading.radiograph import Radiograph, radiograph_from_array, read_radiograph, scale_pixels
+from opg.geometry import WHOLE, Box
+from opg.reading.radiograph import Radiograph, radiograph_from_array, read_radiograph
+from opg.resizing import scale_pixels
 
-_ROOM = np.array([[-0.04, -0.06], [0.04, 0.06]])  # round the arches, in a tight field of view
+_ROOM = 0.04, 0.06  # x, y: round the arches, in a tight field of view
 
 
 def _squeezed(pixels: np.ndarray) -> np.ndarray:
@@ -49,12 +51,12 @@ def altered_copies(studies: Iterable[Study]) -> Iterator[tuple[Study, Radiograph
     for study in studies:
         pixels = read_radiograph(study.image_path).pixels
         size = np.array(pixels.shape[::-1])
-        arches = machines.arches_frame([p / size for o in study.objects or () for p in o.polygons])
+        arches = machines.arches_box([p / size for o in study.objects or () for p in o.polygons])
         for name, (alter, tight) in _ALTERATIONS.items():
-            frame = (arches + _ROOM).clip(0, 1) if tight else np.array([[0, 0], [1, 1]])
-            low, high = (frame * size).astype(int)
-            copy = alter(pixels[low[1] : high[1], low[0] : high[0]])
-            scale = copy.shape[::-1] / (high - low)
-            objects = study.objects and tuple(each.moved(scale, low) for each in study.objects)
+            shown = arches.padded(*_ROOM).clipped() if tight else WHOLE
+            box = Box.around((shown.corners * size).astype(int))
+            copy = alter(box.view(pixels))
+            scale = copy.shape[::-1] / box.size
+            objects = study.objects and tuple(o.moved(scale, box.origin) for o in study.objects)
             changed = dataclasses.replace(study, name=f"{study.name}_{name}", objects=objects)
             yield changed, radiograph_from_array(copy)

@@ -41,7 +41,7 @@ def draw_study(study: Study, predicted: Sequence[Instance], errors: StudyErrors)
     radiograph = read_radiograph(study.image_path)
     framing, labelled = radiograph.framing, [Instance.of(each) for each in study.objects or ()]
     # Where there are labels they set the crop, so that no stray prediction brings a corner in.
-    low, high = jaws_window([framing.to_places(_corners(each)) for each in labelled or predicted])
+    low, high = jaws_window([framing.to_relative(_corners(each)) for each in labelled or predicted])
     aspect = (high - low) * (np.clip(framing.size[0] / framing.size[1], 1.7, 2.4), 1)
     size = _WIDTH, round(_WIDTH * aspect[1] / aspect[0])
     box = (np.array([low, high]) * framing.size).ravel()
@@ -55,7 +55,10 @@ def draw_study(study: Study, predicted: Sequence[Instance], errors: StudyErrors)
     for left, (title, instances, wrong) in zip((0, _WIDTH + 8), sides, strict=True):
         panel = jaws.convert("RGB")
         outlines = [
-            [(framing.to_places(points) - low) / (high - low) * size for points in _outlines(each)]
+            [
+                (framing.to_relative(points) - low) / (high - low) * size
+                for points in _outlines(each)
+            ]
             for each in instances
         ]
         _draw_objects(ImageDraw.Draw(panel), instances, outlines, wrong, with_findings)

@@ -24,7 +24,7 @@ def _norm() -> tf_keras.layers.LayerNormalization:
 
 
 class _Attention(tf_keras.layers.Layer):
-    """A transformer block, in which the geometry of each pair steers and joins what is passed."""
+    """A transformer block, in which the geometry of each pair biases the attention."""
 
     def __init__(self) -> None:
         super().__init__(dtype="float32")
@@ -41,9 +41,11 @@ class _Attention(tf_keras.layers.Layer):
         logits = tf.matmul(queries, keys, transpose_b=True) * (_WIDTH / _HEADS) ** -0.5
         logits += tf.transpose(self._bias(pairs), [0, 3, 1, 2]) + 1e4 * (real[:, None, None] - 1)
         weights = tf.nn.softmax(logits)
-        heard = tf.transpose(tf.matmul(weights, values), [0, 2, 1, 3])
-        whence = tf.matmul(tf.transpose(weights, [0, 2, 1, 3]), pairs)
-        tokens += self._merge(tf.reshape(tf.concat([heard, whence], -1), [batch, count, -1]))
+        attended = tf.transpose(tf.matmul(weights, values), [0, 2, 1, 3])
+        relative_position = tf.matmul(tf.transpose(weights, [0, 2, 1, 3]), pairs)
+        tokens += self._merge(
+            tf.reshape(tf.concat([attended, relative_position], -1), [batch, count, -1])
+        )
         return tokens + self._contract(self._expand(self._norms[1](tokens)))
 
 
@@ -52,6 +54,7 @@ class NumberingHead(tf_keras.layers.Layer):
 
     def __init__(self, layers: int) -> None:
         super().__init__(dtype="float32")
+        # These attributes' names are the names of the stored weights.
         self._look, self._look_norm = _dense(_WIDTH), _norm()
         self._place = [_dense(_WIDTH, "relu"), _dense(_WIDTH)]
         self._pair = [_dense(_PAIR_WIDTH, "relu"), _dense(_PAIR_WIDTH, "relu")]
@@ -59,19 +62,19 @@ class NumberingHead(tf_keras.layers.Layer):
         self._last_norm, self._sites = _norm(), _dense(len(dentition.SITES))
 
     def call(
-        self, pooled: tf.Tensor, boxes: tf.Tensor, real: tf.Tensor, seen: tf.Tensor
+        self, pooled: tf.Tensor, boxes: tf.Tensor, real: tf.Tensor, visible: tf.Tensor
     ) -> tf.Tensor:
-        """Gives [copies, K, 32]. Prediction has one copy; training spoils several differently.
+        """Gives [copies, K, 32]. Prediction has one copy; training perturbs each copy differently.
 
         Args:
             pooled: [1, K, side, side, channels]: the features within each box.
             boxes: [copies, K, 4]: top, left, bottom, right, from 0 to 1.
             real: [copies, K]: 1 for an object, 0 for padding.
-            seen: [copies, K]: 0 hides an object's features, leaving only its box.
+            visible: [copies, K]: 0 hides an object's features, leaving only its box.
         """
-        looks = self._look_norm(self._look(tf.reshape(pooled, [1, pooled.shape[1], -1])))
+        appearance = self._look_norm(self._look(tf.reshape(pooled, [1, pooled.shape[1], -1])))
         own, pairs = _geometry(boxes, real)
-        tokens = looks * seen[..., None] + self._place[1](self._place[0](own))
+        tokens = appearance * visible[..., None] + self._place[1](self._place[0](own))
         pairs = self._pair[1](self._pair[0](pairs))
         for block in self._blocks:
             tokens = block(tokens, pairs, real)

@@ -1,4 +1,4 @@
-"""Both networks as a SavedModel of one signature, which TensorFlow alone can load."""
+"""Both networks as a SavedModel, which TensorFlow alone can load."""
 
 from pathlib import Path
 
@@ -6,13 +6,13 @@ import tensorflow as tf
 import tf_keras
 
 from opg.config import Config
-from opg.modeling import networks
+from opg.modeling import networks, steps
 
 
 def save_saved_model(
     unet: tf_keras.Model, detector: tf_keras.Model, config: Config, export_dir: Path
 ) -> None:
-    """The networks must be in float32."""
+    """Writes `serving_default` and a signature for each step. The networks must be in float32."""
     module = tf.Module()
     # Tracking the variables and not the layers spares the export every layer's own functions.
     module.weights = [*unet.weights, *detector.weights]
@@ -21,4 +21,8 @@ def save_saved_model(
         input_signature=[networks.IMAGE_SPEC],
         autograph=False,
     )
-    tf.saved_model.save(module, str(export_dir), signatures=module.serve)
+    signatures = {
+        name: step.trace() for name, step in steps.prediction_steps(unet, detector, config).items()
+    }
+    signatures[tf.saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY] = module.serve
+    tf.saved_model.save(module, str(export_dir), signatures=signatures)

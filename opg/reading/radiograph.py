@@ -7,10 +7,10 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from opg.errors import RefusalError
-from opg.framing import Framing, find_framing
+from opg.framing import find_framing
+from opg.geometry import Box
 from opg.reading import dicom, grayscale, limits, pictures
 
 IMAGE_SUFFIXES = pictures.SUFFIXES + dicom.SUFFIXES
@@ -23,7 +23,7 @@ class Radiograph:
     """An upright grey image, in which dense matter is bright."""
 
     pixels: np.ndarray  # uint8 [height, width]
-    framing: Framing
+    framing: Box  # where the view lies, in pixels
     sides_from: str  # what settled `framing.mirrored`: "file", "user" or "convention"
 
     @property
@@ -79,19 +79,6 @@ def radiograph_from_array(
     if min(framing.size) < limits.MIN_HEIGHT / 2:
         raise RefusalError(source, "the image is blank, or holds no radiograph")
     return Radiograph(pixels, framing, "convention" if mirrored is None else "file")
-
-
-def scale_pixels(
-    pixels: np.ndarray, height: int, width: int, part: np.ndarray | None = None
-) -> np.ndarray:
-    """Grey pixels at another size, or their `part`: top, left, bottom and right, from 0 to 1."""
-    top, left, bottom, right = np.multiply((0, 0, 1, 1) if part is None else part, pixels.shape * 2)
-    image = Image.fromarray(pixels)
-    return np.asarray(
-        image.resize(
-            (width, height), Image.Resampling.BICUBIC, (left, top, right, bottom), reducing_gap=1.5
-        )
-    )
 
 
 def to_8_bit_grey(array: np.ndarray, source: object) -> np.ndarray:

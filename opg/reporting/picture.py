@@ -49,7 +49,7 @@ def jaws_window(places: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
 def crop_to_jaws(pixels: np.ndarray, chart: Chart) -> Picture:
     """The patient's right is always on the picture's left."""
     extent = chart.framing.size
-    places = [chart.framing.to_places(found.outline) for found in chart.objects]
+    places = [chart.framing.to_relative(found.outline) for found in chart.objects]
     corners = np.rint(np.array(jaws_window(places)) * extent).astype(int)
     (left, top), (right, bottom) = corners
     low, high = corners / extent

@@ -10,10 +10,11 @@ from opg.config import Localization
 from opg.errors import OpgError
 from opg.runtimes.roi_align import Pyramid, select_proposals
 
+CONVERTED_DIR = "litert"  # within a model's folder
 _BOX_SIDE, _MASK_SIDE = 7, 14  # of the features that Model Garden's heads take
 
 
-class Part(threading.local):
+class LiteRtFile(threading.local):
     """One `.tflite` file. Each thread gets an interpreter of its own, as they cannot be shared."""
 
     def __init__(self, path: Path, threads: int) -> None:
@@ -29,13 +30,13 @@ class Part(threading.local):
         return {name: batch[0] for name, batch in self._run(**batches).items()}
 
 
-class ConvertedNetworks:
-    """The `survey.Networks` of the files that `modeling.conversion` writes."""
+class LiteRtNetworks:
+    """The `Networks` of the files that `modeling.conversion` writes."""
 
     def __init__(self, folder: Path, settings: Localization, threads: int) -> None:
         names = ["unet", "trunk", "box_head", "mask_head"]
         names += ["numbering_head"] if settings.numbering_layers else []
-        self._parts = {name: Part(folder / f"{name}.tflite", threads) for name in names}
+        self._parts = {name: LiteRtFile(folder / f"{name}.tflite", threads) for name in names}
         self._settings = settings
         self._size = np.array([settings.height, settings.width] * 2, np.float32)
 

@@ -1,20 +1,17 @@
-"""Loads a model folder's networks, converted or as TensorFlow runs them."""
+"""Loads a model folder's networks into a runtime."""
 
-import os
 from pathlib import Path
 
-from opg.charting.model_folder import CONVERTED_DIR
-from opg.charting.survey import Networks
 from opg.config import Config
-from opg.runtimes.litert import ConvertedNetworks
+from opg.runtimes.litert import CONVERTED_DIR, LiteRtNetworks
+from opg.runtimes.networks import Networks
+from opg.workers import usable_cores
 
-_MOST_THREADS = 4  # The networks are too small to keep more busy.
+_MAX_THREADS = 4  # The networks are too small to keep more busy.
 
 
-def usable_cores() -> int:
-    """Those that a scheduler has left to this process, up to as many as one model can use."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)
+def default_threads() -> int:
+    return min(usable_cores(), _MAX_THREADS)
 
 
 def default_runtime(folder: Path) -> str:
@@ -22,10 +19,14 @@ def default_runtime(folder: Path) -> str:
     return "litert" if (folder / CONVERTED_DIR).is_dir() else "tensorflow"
 
 
-def load_networks(folder: Path, config: Config, runtime: str, threads: int) -> Networks:
+def load_networks(
+    folder: Path, config: Config, runtime: str, threads: int | None = None
+) -> Networks:
     """Only the runtime "tensorflow" imports TensorFlow, which sets its own number of threads."""
     if runtime == "litert":
-        return ConvertedNetworks(folder / CONVERTED_DIR, config.localization, threads)
-    from opg.modeling.parts import ReferenceNetworks
+        threads = threads or default_threads()
+        return LiteRtNetworks(folder / CONVERTED_DIR, config.localization, threads)
+    from opg.modeling.networks import restore_networks
+    from opg.runtimes.tensorflow import TensorFlowNetworks
 
-    return ReferenceNetworks(folder, config)
+    return TensorFlowNetworks(*restore_networks(config, folder), config)

@@ -16,7 +16,8 @@ from opg.data.augmentation.augmenter import Augmenter, Warp, degrade_map
 from opg.data.augmentation.dental_work import Scene
 from opg.data.study import MAX_OBJECTS, LabelledObject, Study, read_functional_map
 from opg.dentition import Function
-from opg.reading.radiograph import Radiograph, read_radiograph, scale_pixels
+from opg.reading.radiograph import Radiograph, read_radiograph
+from opg.resizing import scale_labels, scale_pixels
 
 Example = dict[str, np.ndarray]
 Examples = Callable[[int], Example]
@@ -82,11 +83,8 @@ class SegmentationExamples:
     def _scaled_pair(self, study: Study, radiograph: Radiograph) -> np.ndarray:
         assert study.functional_path is not None
         height, width = self._config.segmentation.height, self._config.segmentation.width
-        classes = cv2.resize(
-            radiograph.framing.view(read_functional_map(study.functional_path)),
-            (width, height),
-            interpolation=cv2.INTER_NEAREST_EXACT,
-        )
+        labels = radiograph.framing.view(read_functional_map(study.functional_path))
+        classes = scale_labels(labels, height, width)
         return np.stack([scale_pixels(radiograph.view, height, width), classes])
 
     def _note_centres(self, study: int, classes: np.ndarray) -> None:
@@ -165,7 +163,7 @@ class _WholeStudyExamples:
         rng = np.random.default_rng([self._config.seed, index, 1])
         pixels, settings = _load(scaled.image_path), self._config.localization
         size = np.array(pixels.shape[::-1])
-        arches = machines.arches_frame([p / size for o in scaled.objects for p in o.polygons])
+        arches = machines.arches_box([p / size for o in scaled.objects for p in o.polygons])
         if self._config.augmentation.dental_work:
             scene = Scene(pixels, np.full_like(pixels, Function.TOOTH), scaled.objects)
             scene.treat_mouth(rng)
@@ -183,9 +181,8 @@ def _scaled_objects(
 ) -> list[LabelledObject]:
     """The outlines in the pixels of `scaled`, which shows the radiograph without its border."""
     framing = radiograph.framing
-    origin = np.array([framing.columns.start, framing.rows.start])
     scale = scaled.shape[::-1] / framing.size
-    return [labelled.moved(scale, origin) for labelled in study.objects or ()]
+    return [labelled.moved(scale, framing.origin) for labelled in study.objects or ()]
 
 
 @functools.lru_cache(maxsize=4)

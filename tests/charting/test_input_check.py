@@ -6,7 +6,8 @@ from PIL import Image, ImageDraw
 
 import opg
 from opg.charting.input_check import InputCheck
-from opg.reading.radiograph import radiograph_from_array, read_radiograph, scale_pixels
+from opg.reading.radiograph import radiograph_from_array, read_radiograph
+from opg.resizing import scale_pixels
 from tests.support import ROOT, SAMPLE, SAMPLES
 
 CLEAN = read_radiograph(SAMPLE).pixels

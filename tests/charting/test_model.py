@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import json
-import shutil
 
 import cv2
 import numpy as np
@@ -11,7 +10,7 @@ from PIL import Image, ImageOps
 
 import opg
 from opg import dentition
-from opg.charting.model_folder import BUNDLED_DIR, copy_model
+from opg.charting.model_folder import BUNDLED_DIR
 from opg.evaluation.matching import match
 from tests.support import SAMPLE
 
@@ -51,6 +50,7 @@ def test_outlines_are_in_the_originals_pixels(model, chart, size):
     )
 
 
+@pytest.mark.train
 def test_litert_and_tensorflow_give_the_same_charts(model, studies):
     reference = opg.Model(runtime="tensorflow")
     paths = [studies[name].image_path for name in ("51", "361", "399")]
@@ -63,23 +63,6 @@ def test_litert_and_tensorflow_give_the_same_charts(model, studies):
     assert np.abs(ours - theirs).mean() < 0.01
     for one, other in zip(*charts, strict=True):
         assert np.mean(one.functional_pixels() == other.functional_pixels()) > 0.99
-
-
-def test_a_model_without_converted_networks_runs_on_tensorflow(smoke_run, tmp_path):
-    copy_model(smoke_run, tmp_path)
-    shutil.rmtree(tmp_path / "litert")
-    record = json.loads((tmp_path / "model.json").read_text()) | {"format_version": 1}
-    for name in "localization.numbering_layers", "charting.close_look", "charting.anatomy":
-        del record["config"][name]
-    for point in record["calibration"]["operating_points"].values():
-        del point["weights"]
-    (tmp_path / "model.json").write_text(json.dumps(record))
-    earlier, converted = opg.Model(tmp_path), opg.Model(smoke_run)
-    assert (earlier.runtime, converted.runtime) == ("tensorflow", "litert")
-    assert (
-        np.mean(earlier.chart(SAMPLE).functional_map == converted.chart(SAMPLE).functional_map)
-        > 0.95
-    )
 
 
 def test_threads_may_share_a_model(model, chart):

@@ -50,6 +50,7 @@ def test_a_toothless_mouth_is_left_alone(mouth):
 
 @given(st.integers(0, 10**6))
 def test_every_field_of_view_holds_the_arches(seed):
-    arches = machines.arches_frame([np.array([[0.15, 0.2], [0.85, 0.9]])])
-    frame = machines.field_of_view(np.random.default_rng(seed), arches)
-    assert (frame[0] < arches[0]).all() and (frame[1] > arches[1]).all()
+    arches = machines.arches_box([np.array([[0.15, 0.2], [0.85, 0.9]])])
+    view = machines.field_of_view(np.random.default_rng(seed), arches)
+    inside = view.to_relative(arches.corners)
+    assert (inside > 0).all() and (inside < 1).all()

@@ -41,8 +41,10 @@ def test_a_border_with_a_caption_is_outside_the_view(tone):
     clean, framed = radiograph_from_array(CLEAN), radiograph_from_array(bordered)
     assert np.array_equal(framed.view, clean.view)
     place = np.array([0.25, 0.5])
-    assert np.allclose(framed.framing.to_pixels(place) - clean.framing.to_pixels(place), (200, 90))
-    assert np.allclose(framed.framing.to_places(framed.framing.to_pixels(place)), place)
+    assert np.allclose(
+        framed.framing.to_absolute(place) - clean.framing.to_absolute(place), (200, 90)
+    )
+    assert np.allclose(framed.framing.to_relative(framed.framing.to_absolute(place)), place)
 
 
 @pytest.mark.parametrize(

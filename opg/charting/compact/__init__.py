@@ -1,1 +1,1 @@
-"""The bundled model's pipeline."""
+"""The bundled model's pipeline, for any detector that has a numbering head."""

@@ -1,7 +1,7 @@
-"""What Eq. 1 does not know: teeth keep their order, and neighbours in number stand side by side.
+"""Decodes with what Eq. 1 does not know: teeth keep their order, and neighbours stand side by side.
 
-It gives CP-SAT the same kind of problem, with gains and penalties in nats. No rule is hard, so a
-transposed tooth keeps its number if the networks are sure enough.
+The solver is the one for Eq. 1, but its gains and penalties are log-likelihoods, in nats. No rule
+is hard, so a transposed tooth keeps its number if the networks are sure enough.
 """
 
 import dataclasses
@@ -9,49 +9,59 @@ import dataclasses
 import numpy as np
 
 from opg import dentition
-from opg.charting.coherence import Options
-from opg.charting.odds import presence_logit
+from opg.charting import solver
+from opg.charting.compact.odds import presence_logit
+from opg.charting.decoding import Decoded
+from opg.charting.outputs import NetworkOutputs
+from opg.dentition import Function
+from opg.geometry import box_corners
 
-LEAST_PROBABILITY = 0.01  # of a number that is still worth trying
-
-_MOST_GAIN = 5  # for keeping a tooth at all, so that a sure one takes its second number if need be
-_OVERLAP = 16  # for masks that coincide
-_TOUCHING_IOU = 0.15  # which crowded neighbours may well have
-_DISORDER = 3
-_GAP = 1
-_ABREAST = 0.005  # of the width: teeth this near along x are in no order
-_STEP = np.array([(dentition.UPPER_ARCH + dentition.LOWER_ARCH).index(n) for n in dentition.SITES])
-
-
-def weigh(
-    options: Options,
-    presence: np.ndarray,
-    x: np.ndarray,
-    impacted: np.ndarray,
-    site_places: np.ndarray,
-    cutoff: float,
-) -> Options:
-    """`options` with log-likelihoods for p, and with anatomy's penalties in q.
-
-    Args:
-        options: The A pairs of an object and a number.
-        presence: [A]: the probability that the object is a tooth.
-        x: [A]: its place across the view.
-        impacted: bool [A]: whether it is exempt, since an impacted tooth may lie anywhere.
-        site_places: [32, 2]: where each tooth usually is.
-        cutoff: The presence above which a tooth is worth keeping.
-    """
-    gain = np.log(options.p / presence) + np.minimum(presence_logit(presence, cutoff), _MOST_GAIN)
-    penalties = _OVERLAP * np.maximum(options.q - _TOUCHING_IOU, 0)
-    penalties += _misplacement(options.classes - 1, x, site_places) * np.outer(~impacted, ~impacted)
-    return dataclasses.replace(options, p=gain, q=penalties / 2)  # Eq. 1 counts each pair twice.
+# The most that keeping a tooth can gain. A sure tooth then takes its second number if it must.
+_MAX_PRESENCE_GAIN = 5
+_OVERLAP_PENALTY = 16  # for each unit of mask IoU beyond `_TOUCHING_IOU`
+_TOUCHING_IOU = 0.15  # Crowded neighbours overlap this much.
+_ORDER_PENALTY = 3
+_GAP_PENALTY = 1
+_ORDER_TOLERANCE = 0.005  # of the view's width: teeth this near along x may be in either order
+_ALONG_ARCHES = np.array(
+    [(dentition.UPPER_ARCH + dentition.LOWER_ARCH).index(fdi) for fdi in dentition.SITES]
+)
 
 
-def _misplacement(sites: np.ndarray, x: np.ndarray, site_places: np.ndarray) -> np.ndarray:
+@dataclasses.dataclass(frozen=True)
+class Anatomy:
+    """The compact pipeline's `coherence` decoder."""
+
+    min_presence: float  # An object is worth keeping if it is likelier than this to be a tooth.
+
+    def decode(self, outputs: NetworkOutputs, site_places: np.ndarray) -> Decoded:
+        """`site_places` [32, 2] is where each tooth usually is."""
+        pairs = outputs.assignments
+        penalties = _OVERLAP_PENALTY * np.maximum(pairs.q - _TOUCHING_IOU, 0)
+        penalties += _placement_penalties(outputs, site_places)
+        problem = solver.Problem(pairs.objects, pairs.classes, self._gains(outputs), penalties)
+        chosen, optimal = solver.solve(problem)
+        return Decoded(pairs.detections(chosen), optimal)
+
+    def _gains(self, outputs: NetworkOutputs) -> np.ndarray:
+        """[A]: the log-probability of the number, plus the log-odds that the object is a tooth."""
+        pairs = outputs.assignments
+        teeth = outputs.candidates.probabilities[pairs.objects, dentition.TOOTH_CLASSES]
+        presence = teeth.sum(axis=1)
+        is_tooth = np.minimum(presence_logit(presence, self.min_presence), _MAX_PRESENCE_GAIN)
+        return np.log(pairs.p / presence) + is_tooth
+
+
+def _placement_penalties(outputs: NetworkOutputs, site_places: np.ndarray) -> np.ndarray:
     """[A, A]: for two teeth of an arch in the wrong order, or with room between for another."""
-    steps = np.subtract.outer(_STEP[sites], _STEP[sites])
-    onwards = np.subtract.outer(x, x) * np.sign(steps)
+    objects, sites = outputs.assignments.objects, outputs.assignments.classes - 1
+    centres = box_corners(outputs.candidates.boxes[objects]).mean(axis=1)
+    x = outputs.box.to_absolute(centres)[:, 0]
+    steps = np.subtract.outer(_ALONG_ARCHES[sites], _ALONG_ARCHES[sites])
+    distance = np.subtract.outer(x, x) * np.sign(steps)  # negative for the wrong order
     usual = np.abs(np.subtract.outer(site_places[sites, 0], site_places[sites, 0]))
-    gap = np.clip(2 * (onwards / np.maximum(usual, 1e-3) - 1.5), 0, 1) * (np.abs(steps) == 1)
-    same_arch = dentition.IN_ONE_ARCH[np.ix_(sites, sites)]
-    return same_arch * (_DISORDER * (onwards < -_ABREAST) + _GAP * gap)
+    gap = np.clip(2 * (distance / np.maximum(usual, 1e-3) - 1.5), 0, 1) * (np.abs(steps) == 1)
+    penalties = _ORDER_PENALTY * (distance < -_ORDER_TOLERANCE) + _GAP_PENALTY * gap
+    means = outputs.shares[objects, :, 0]
+    erupted = means[:, Function.IMPACTION] <= means[:, Function.TOOTH]  # The others lie anywhere.
+    return penalties * dentition.IN_ONE_ARCH[np.ix_(sites, sites)] * np.outer(erupted, erupted)

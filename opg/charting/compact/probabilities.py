@@ -1,29 +1,35 @@
-"""Findings and numbers as probabilities, from three weights each.
+"""Findings and numbers as probabilities, each from a logistic model with three weights.
 
-An object has a finding with the probability sigmoid(b + v logit(mean) + w logit(peak)), where mean
-and peak are of the finding's class within its mask. A site has it as far as each object may be at
-that site. For `missing` the two terms are whether a tooth is charted, and how likely one is.
-For a `NUMBER` they are its own probability, and how many teeth its arch lacks.
+An object has a finding with the probability expit(b + v logit(mean) + w logit(peak)), where mean
+and peak are those of the finding's class within the object's mask. A site's probability sums those
+of the objects, each weighted by how likely it is to be at that site.
+
+For `missing`, the two features are whether a tooth is charted at the site, and how likely one is.
+For a tooth's `NUMBER`, they are that number's probability, and how many teeth the arch lacks.
 """
 
 import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import expit
 
 from opg import dentition
-from opg.charting.odds import logit, presence_logit, sigmoid
+from opg.chart import ChartObject
+from opg.charting.compact.odds import presence_logit, smoothed_logit
+from opg.charting.findings import DECIMALS, MeasuredObject
+from opg.charting.outputs import NetworkOutputs
 
 NUMBER = "number"
-# For calibrated scores the best F1 is at half its own value, which is about 0.9.
+# For calibrated scores, the best threshold is half of the best F1, which is about 0.9.
 THRESHOLD = 0.45
-# Where `val` has few cases the weights stay near these: the map and the detector at their word.
+# With few cases in `val`, the fit stays close to these, which follow the networks' probabilities.
 PRIOR_WEIGHTS: dict[str, list[float]] = {name: [1.0, 1.0, 0.0] for name in dentition.FINDINGS} | {
     "missing": [0.0, -1.0, -0.7],
     NUMBER: [0.0, 1.0, 0.0],
 }
 
-_DECODERS_SAY = 0.5  # how much the decoder's choice counts, against the detector's probabilities
+_DECODER_WEIGHT = 0.5  # how much the decoder's choice counts, against the detector's probabilities
 _TOOTH, _IMPLANT = 0, 1
 # [32, 32]: each site's arch, less the wisdom teeth, whose absence moves no other tooth.
 _ARCH_OF = dentition.IN_ONE_ARCH * (np.mod(dentition.SITES, 10) < 8)[:, None]
@@ -36,6 +42,18 @@ class Evidence:
     likely: np.ndarray  # [K, tooth or implant, 32 sites]: the detector's probabilities
     charted: np.ndarray  # the same shape: 1 where the decoder put the object
     shares: np.ndarray  # [K, 7 classes, mean or peak]
+
+    @staticmethod
+    def of(outputs: NetworkOutputs, objects: Sequence[MeasuredObject]) -> "Evidence":
+        """Of one study, in which the decoder kept `objects`."""
+        classes, sites = outputs.candidates.probabilities, outputs.candidates.sites
+        as_implants = classes[:, dentition.IMPLANT_CLASS, None] * sites
+        likely = np.stack([classes[:, dentition.TOOTH_CLASSES], as_implants], axis=1)
+        charted = np.zeros(likely.shape)
+        for each in objects:
+            kind = _IMPLANT if each.charted.kind == "implant" else _TOOTH
+            charted[each.candidate, kind, dentition.SITE_INDEX[each.charted.fdi]] = 1
+        return Evidence(likely, charted, outputs.shares)
 
     @staticmethod
     def stack(studies: Sequence["Evidence"]) -> "Evidence":
@@ -52,11 +70,11 @@ def finding_probability(evidence: Evidence, finding: str, weights: Sequence[floa
     likely, charted = evidence.likely[..., kind, :], evidence.charted[..., kind, :]
     bias, first, second = weights
     if finding == "missing":
-        expected = logit(np.minimum(likely.sum(axis=-2), 1))
-        return sigmoid(bias + first * charted.max(axis=-2) + second * expected)
-    logits = logit(evidence.shares[..., dentition.FINDING_FUNCTION[finding], :])
-    of_object = sigmoid(bias + logits @ (first, second))
-    at_site = _DECODERS_SAY * charted + (1 - _DECODERS_SAY) * likely
+        expected = smoothed_logit(np.minimum(likely.sum(axis=-2), 1))
+        return expit(bias + first * charted.max(axis=-2) + second * expected)
+    logits = smoothed_logit(evidence.shares[..., dentition.FINDING_FUNCTION[finding], :])
+    of_object = expit(bias + logits @ (first, second))
+    at_site = _DECODER_WEIGHT * charted + (1 - _DECODER_WEIGHT) * likely
     return np.sum(at_site * of_object[..., None], axis=-2) / np.maximum(at_site.sum(axis=-2), 1)
 
 
@@ -67,19 +85,33 @@ def site_scores(
     scores = np.column_stack(
         [finding_probability(evidence, name, weights[name]) for name in dentition.FINDINGS]
     )
-    least = np.array([thresholds[name] for name in dentition.FINDINGS])
+    limits = np.array([thresholds[name] for name in dentition.FINDINGS])
     has_tooth, has_implant = evidence.charted.any(axis=0)
     possible = np.column_stack([~has_tooth, *[has_tooth] * 4, has_implant & ~has_tooth])
-    scores = np.where(possible, scores, np.minimum(scores, np.maximum(least - 0.01, 0)))
-    scores[~has_tooth, 0] = np.maximum(scores[~has_tooth, 0], least[0])
-    scores[scores[:, -1] >= least[-1], 1:-1] = 0
+    scores = np.where(possible, scores, np.minimum(scores, np.maximum(limits - 0.01, 0)))
+    scores[~has_tooth, 0] = np.maximum(scores[~has_tooth, 0], limits[0])
+    scores[scores[:, -1] >= limits[-1], 1:-1] = 0
     return scores
 
 
-def tooth_scores(evidence: Evidence, weights: Sequence[float], cutoff: float) -> np.ndarray:
-    """[K, 32 sites]: that an object is a tooth and has the number under which it is charted."""
+def rescored(
+    objects: Sequence[MeasuredObject],
+    evidence: Evidence,
+    weights: dict[str, list[float]],
+    even_presence: float,
+) -> list[ChartObject]:
+    """The objects, with each tooth's score as the probability that it is a tooth of its number."""
     presence = evidence.likely[:, _TOOTH].sum(axis=1, keepdims=True).clip(0, 1)
-    return _number_probability(evidence, weights) * sigmoid(presence_logit(presence, cutoff))
+    is_tooth = expit(presence_logit(presence, even_presence))
+    scores = (_number_probability(evidence, weights[NUMBER]) * is_tooth).round(DECIMALS).tolist()
+    return [
+        dataclasses.replace(
+            each.charted, score=scores[each.candidate][dentition.SITE_INDEX[each.charted.fdi]]
+        )
+        if each.charted.kind == "tooth"
+        else each.charted
+        for each in objects
+    ]
 
 
 def _number_probability(evidence: Evidence, weights: Sequence[float]) -> np.ndarray:
@@ -87,4 +119,4 @@ def _number_probability(evidence: Evidence, weights: Sequence[float]) -> np.ndar
     own = likely / np.maximum(likely.sum(axis=-1, keepdims=True), 1e-9)
     lacking = (1 - charted.max(axis=-2, keepdims=True)) @ _ARCH_OF
     bias, first, second = weights
-    return charted * sigmoid(bias + first * logit(own, 1e-4) + second * lacking)
+    return charted * expit(bias + first * smoothed_logit(own, 1e-4) + second * lacking)

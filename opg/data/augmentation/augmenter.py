@@ -15,6 +15,7 @@ from imgaug import augmenters as iaa
 from opg.config import Augmentation
 from opg.data.augmentation import machines
 from opg.dentition import Function
+from opg.geometry import Box
 
 _GRID_STEP = 16  # pixels between the nodes of the elastic grid
 
@@ -94,12 +95,12 @@ class Augmenter:
         return self._warp(rng, self._affine, shape, centre, np.ones(2))
 
     def whole_warp(
-        self, rng: np.random.Generator, shape: tuple[int, ...], size: np.ndarray, arches: np.ndarray
+        self, rng: np.random.Generator, shape: tuple[int, ...], size: np.ndarray, arches: Box
     ) -> Warp:
-        """A warp of a radiograph of `size` (x, y) to `shape`, which shows the frame `arches`."""
+        """A warp of a radiograph of `size` (x, y) to `shape`, which shows all of `arches`."""
         if not self._other_machines:
             return self._warp(rng, self._affine, shape, size / 2, size / shape[1::-1])
-        low, high = machines.field_of_view(rng, arches) * size
+        low, high = machines.field_of_view(rng, arches).corners * size
         return self._warp(rng, self._tilt, shape, (low + high) / 2, (high - low) / shape[1::-1])
 
     def tones(self, rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:

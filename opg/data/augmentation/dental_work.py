@@ -5,14 +5,17 @@ tooth that goes is known, so each drawn implant also teaches its site.
 """
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from opg import dentition
+from opg.data.augmentation import painting
 from opg.data.study import LabelledObject
 from opg.dentition import Function
+from opg.geometry import Box
 
 _PIXELS_A_MILLIMETRE = 1 / 150  # for each pixel of a radiograph's height
 _MARGIN = 24  # pixels round a tooth, from which its place is painted over
@@ -23,7 +26,7 @@ _OUTLINE_SLACK = np.ones((7, 7), np.uint8)
 class _Place:
     """A tooth within a patch of the scene. Arrays have the patch's shape."""
 
-    patch: tuple[slice, slice]
+    patch: Box  # in pixels
     inside: np.ndarray  # uint8: 1 in the tooth
     depth: np.ndarray  # 0 at the biting edge, 1 at the apex
     across: np.ndarray  # pixels to the right of the tooth's axis
@@ -100,8 +103,8 @@ class Scene:
         size = np.array(self.pixels.shape[::-1])
         low = np.clip(points.min(axis=0) - _MARGIN, 0, size - 2).astype(int)
         high = np.clip(points.max(axis=0) + _MARGIN, low + 2, size).astype(int)
-        patch = np.s_[low[1] : high[1], low[0] : high[0]]
-        inside = _filled([tooth], patch)
+        patch = Box.around([low, high])
+        inside = painting.filled([tooth], patch)
         moments = cv2.moments(inside)
         y, x = np.indices(inside.shape, np.float32)
         x -= moments["m10"] / max(moments["m00"], 1)
@@ -115,16 +118,24 @@ class Scene:
         """Paints teeth over with the tones of the bone and the air beside them."""
         places, before = [self._place(tooth) for tooth in teeth], self.objects
         self.objects = [found for found in before if found not in teeth]
+
+        def as_bone(tones: np.ndarray) -> np.ndarray:
+            grain = cv2.blur(rng.standard_normal(tones.shape, np.float32), (3, 3))
+            return cv2.blur(tones, (9, 9)) * rng.uniform(0.82, 1) + grain * rng.uniform(3, 9)
+
         for place in places:
-            pixels = self.pixels[place.patch]
-            clear = 1 - cv2.dilate(_filled(before, place.patch), _OUTLINE_SLACK)
-            weights = (clear + 0.01).astype(np.float32)
-            around = cv2.blur(pixels * weights, (61, 15)) / cv2.blur(weights, (61, 15))
-            grain = cv2.blur(rng.standard_normal(pixels.shape, np.float32), (3, 3))
-            bone = cv2.blur(around, (9, 9)) * rng.uniform(0.82, 1) + grain * rng.uniform(3, 9)
-            gone = cv2.dilate(place.inside, _OUTLINE_SLACK) > _filled(self.objects, place.patch)
-            self._paint(place, cv2.blur(gone.astype(np.float32), (5, 5)), bone)
-            self.classes[place.patch][gone] = Function.BACKGROUND
+            clear = 1 - cv2.dilate(painting.filled(before, place.patch), _OUTLINE_SLACK)
+            gone = cv2.dilate(place.inside, _OUTLINE_SLACK) > painting.filled(
+                self.objects, place.patch
+            )
+            painting.paint_out(
+                place.patch.view(self.pixels),
+                opacity=cv2.blur(gone.astype(np.float32), (5, 5)),
+                weights=(clear + 0.01).astype(np.float32),
+                blur=functools.partial(cv2.blur, ksize=(61, 15)),
+                add_texture=as_bone,
+            )
+            place.patch.view(self.classes)[gone] = Function.BACKGROUND
         return places
 
     def _implant(self, rng: np.random.Generator, place: _Place, tooth: LabelledObject) -> None:
@@ -144,10 +155,10 @@ class Scene:
         opacity = rng.uniform(0.28, 1) * (1 - 0.25 * (across / radius) ** 2 + thread / 3)
         share = metal * opacity * (1 - hollow * rng.uniform(0, 0.6))
         self._paint(place, _softened(rng, share.clip(0, 1)), 255)
-        self.classes[place.patch][screw] = Function.IMPLANT
+        place.patch.view(self.classes)[screw] = Function.IMPLANT
         y, x = np.nonzero(screw)
         hull = cv2.convexHull(np.column_stack([x, y]))[:, 0] + 0.5
-        outline = np.add(hull, (place.patch[1].start, place.patch[0].start))
+        outline = hull + place.patch.origin
         self.objects.append(LabelledObject("implant", tooth.fdi, (outline,)))
 
     def _crown(self, rng: np.random.Generator, place: _Place) -> None:
@@ -159,7 +170,7 @@ class Scene:
         self._paint(
             place, _softened(rng, np.maximum(crown * shell, core * rng.uniform(0.75, 1))), 250
         )
-        classes = self.classes[place.patch]
+        classes = place.patch.view(self.classes)
         classes[crown] = Function.CROWN_BRIDGE
         root = (classes == Function.TOOTH) & (place.inside > 0) & (place.depth < 0.93)
         one_root = place.inside.sum() < 0.3 * place.length**2
@@ -168,23 +179,14 @@ class Scene:
             self._paint(place, _softened(rng, canal * rng.uniform(0.35, 0.85)), 255)
             classes[canal] = Function.ROOT_FILLING
 
-    def _paint(self, place: _Place, share: np.ndarray, tones: np.ndarray | int) -> None:
-        pixels = self.pixels[place.patch]
-        pixels[:] = (pixels * (1 - share) + tones * share).clip(0, 255)
+    def _paint(self, place: _Place, opacity: np.ndarray, tone: int) -> None:
+        painting.paint(place.patch.view(self.pixels), opacity, tone)
 
 
 def _is_upright(tooth: LabelledObject) -> bool:
     """Whether it could be crowned or replaced: no wisdom tooth, and none that lies on its side."""
     width, height = np.ptp(np.concatenate(tooth.polygons), axis=0)
     return tooth.fdi is not None and tooth.fdi % 10 < 8 and height > 1.1 * width
-
-
-def _filled(objects: Sequence[LabelledObject], patch: tuple[slice, slice]) -> np.ndarray:
-    rows, columns = patch
-    mask = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
-    for polygon in (polygon for found in objects for polygon in found.polygons):
-        cv2.fillPoly(mask, [polygon.astype(np.int32)], (1,), offset=(-columns.start, -rows.start))
-    return mask
 
 
 def _softened(rng: np.random.Generator, share: np.ndarray) -> np.ndarray:

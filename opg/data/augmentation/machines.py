@@ -1,14 +1,15 @@
 """What differs between panoramic machines: their processing, their detail and their field of view.
 
-Frames are [2, 2]: the top left and bottom right places, from 0 to 1 across a radiograph.
+Boxes run from 0 to 1 across a radiograph.
 """
 
 import cv2
 import numpy as np
 
-_USUAL_ARCHES = np.array([[0.2, 0.31], [0.8, 0.8]])  # stands in for teeth that are missing
-_LEAST_MARGIN = np.array([[-0.01, -0.015], [0.01, 0.015]])
-_WIDEST_FRAME = np.array([[-0.06, -0.1], [1.06, 1.1]])
+from opg.geometry import Box
+
+_USUAL_ARCHES = Box(0.31, 0.2, 0.8, 0.8)  # stands in for teeth that are missing
+_WIDEST_VIEW = Box(-0.1, -0.06, 1.1, 1.06)
 
 
 def processed(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
@@ -46,15 +47,14 @@ def coarsened(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
     return cv2.resize(small, pixels.shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
-def arches_frame(places: list[np.ndarray], least: np.ndarray = _USUAL_ARCHES) -> np.ndarray:
-    """The frame round outlines and `least`, which is where teeth usually are."""
-    points = np.vstack([least, *places])
-    return np.array([points.min(axis=0), points.max(axis=0)])
+def arches_box(outlines: list[np.ndarray], smallest: Box = _USUAL_ARCHES) -> Box:
+    """The box round `outlines` and `smallest`, which is where teeth usually are."""
+    return Box.around(np.vstack([smallest.corners, *outlines]))
 
 
-def field_of_view(rng: np.random.Generator, arches: np.ndarray) -> np.ndarray:
-    """A frame between one that just holds `arches` and one wider than the radiograph."""
+def field_of_view(rng: np.random.Generator, arches: Box) -> Box:
+    """A box between one that just holds `arches` and one that is wider than the radiograph."""
     slack = rng.uniform(0.05, 0.2) if rng.random() < 0.5 else rng.uniform(0.2, 1)
     slacks = np.clip(slack + rng.normal(0, 0.05 + slack / 6, (2, 2)), 0, 1)
-    tightest = arches + _LEAST_MARGIN
-    return tightest + (_WIDEST_FRAME - tightest) * slacks
+    tightest = arches.padded(0.01, 0.015).corners
+    return Box.around(tightest + (_WIDEST_VIEW.corners - tightest) * slacks)

@@ -16,7 +16,8 @@ from opg.batch.discovery import find_inputs
 from opg.data.dataset import read_dataset
 from opg.errors import OpgError, RefusalError
 from opg.files import replacing, write_whole
-from opg.reading.radiograph import read_radiograph, scale_pixels
+from opg.reading.radiograph import read_radiograph
+from opg.resizing import scale_pixels
 from opg.tables import read_table, write_table
 
 _FINGERPRINTS = "fingerprints.npz"

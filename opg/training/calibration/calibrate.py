@@ -1,51 +1,32 @@
-"""Chooses each decoder's settings and each finding's threshold or weights on `val`."""
+"""Chooses each decoder's settings, and each finding's threshold or weights, on `val`."""
 
 import dataclasses
+import itertools
 import logging
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import tqdm
 
 from opg import dentition
-from opg.charting.assembly import Assembler, Assembly
-from opg.charting.compact import probabilities
-from opg.charting.model_folder import Calibration, OperatingPoint
-from opg.charting.survey import Networks, survey
-from opg.config import Config
+from opg.charting.calibration import Calibration, OperatingPoint, choose_pipeline
+from opg.config import DECODERS, Config
 from opg.data.study import Study
-from opg.evaluation import detection, matching, roc
-from opg.reading.radiograph import read_radiograph
+from opg.runtimes.networks import Networks
 from opg.training.calibration import fitting
+from opg.training.calibration.site_places import mean_site_places
+from opg.training.calibration.trials import Trial, run_trials
 
-FEW_CASES = 10  # Fewer studies or positive sites than this settle little.
+FEW_CASES = fitting.FEW_CASES
 
-_USUAL_FRACTIONS = dict.fromkeys(dentition.FINDINGS, 0.4) | {
-    "restoration": 0.02,
-    "root_filled": 0.03,
-}
-_CUTOFFS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
-_CHOICES = {
-    "coherence": [OperatingPoint(cutoff, None, {}) for cutoff in _CUTOFFS[:6]],
-    "nms": [OperatingPoint(cutoff, iou, {}) for cutoff in _CUTOFFS for iou in (0.1, 0.3, 0.5)],
-}
+# The first of equally good values wins, so each grid starts from its middle.
+_PROBABILITIES = (0.4, 0.3, 0.5, 0.2, 0.6, 0.1, 0.7, 0.05, 0.8, 0.02, 0.9, 0.01)
+_IOUS = (0.3, 0.5, 0.1, 0.2, 0.7, 0.02, 0.9)
+# With a lower cost, the solver is slow to choose among the many stray candidates.
+_COSTS = tuple(cost for cost in _PROBABILITIES if cost >= 0.05)
 
 _log = logging.getLogger(__name__)
-
-
-@dataclasses.dataclass
-class _Trial:
-    """One choice of a decoder's settings, and how it did on each study."""
-
-    point: OperatingPoint
-    outlined: list[tuple[Assembly, matching.Matches]] = dataclasses.field(default_factory=list)
-    assemblies: list[Assembly] = dataclasses.field(default_factory=list)  # where there are findings
-
-    def merit(self) -> float:
-        """AP50 alone would favour every stray detection, so FA counts as much."""
-        matches = [each for _, each in self.outlined]
-        metrics = detection.detection_metrics(matches, np.ones((1, len(matches))))
-        return float(np.nansum([metrics["ap50"], metrics["fa"]]))
 
 
 def calibrate(
@@ -54,124 +35,66 @@ def calibrate(
     dense: Sequence[Study],
     val: Sequence[Study],
     fallback: Calibration,
-    least: int,
+    min_cases: int = 1,
+    decoders: Sequence[str] = DECODERS,
 ) -> Calibration:
-    """What `val` and the `dense` training studies cannot settle is taken from `fallback`.
+    """The calibration of a model. The networks run once on each study of `val`.
 
-    A choice needs `least` studies, and a threshold `least` positive sites.
+    Args:
+        networks: The model's networks.
+        config: Its settings.
+        dense: The training studies with outlines, which give each site's mean place. Each image is
+            read, so pass none to keep the places of `fallback`.
+        val: The studies to choose on.
+        fallback: Any model's calibration, for all that the studies cannot settle.
+        min_cases: The fewest studies that settle a decoder's settings or the sites' places, and the
+            fewest positive sites that settle a finding.
+        decoders: Those to fit. The others keep what `fallback` has.
     """
-    places = _site_places(dense)
-    if len(dense) < least or np.isnan(places).any():
-        places = np.array(fallback.site_places)
+    places = mean_site_places(dense) if len(dense) >= min_cases else None
+    places = places or fallback.site_places
+    pipeline: Any = choose_pipeline(config, places)
+    start = Calibration.from_record(fitting.starting_record(fallback, config), config)
     val = [study for study in val if study.numbering_is_sound]
-    has_outlines = sum(bool(study.objects) for study in val) >= least
+    has_outlines = sum(bool(study.objects) for study in val) >= min_cases
     trials = {
-        decoder: [
-            _Trial(point)
-            for point in (choices if has_outlines else [fallback.operating_points[decoder]])
-        ]
-        for decoder, choices in _CHOICES.items()
+        name: [Trial(pipeline.decoder(name, *settings)) for settings in _grid(name)]
+        if has_outlines
+        else [Trial(start.operating_point(name).decoder)]
+        for name in decoders
     }
+    every_trial = list(itertools.chain(*trials.values()))
     for study in tqdm.tqdm(val, "thresholds", disable=None):
-        _try(networks, config, places, study, [t for each in trials.values() for t in each])
-    truth = np.reshape([study.findings for study in val if study.findings is not None], (-1, 6))
-    if unsettled := [
-        f
-        for f, column in zip(dentition.FINDINGS, truth.T, strict=True)
-        if not _settles(column, least)
-    ]:
-        _log.info(
-            "val cannot set the thresholds of %s; they keep their starting values",
-            ", ".join(unsettled),
-        )
-    points = {}
-    for decoder, each in trials.items():
-        best = max(each, key=_Trial.merit) if has_outlines else each[0]
-        fit = _with_weights if config.charting.probabilities else _with_thresholds
-        points[decoder] = fit(best, truth, unsettled, fallback.operating_points[decoder])
-    return Calibration(points, places.round(4).tolist())
+        run_trials(pipeline, networks, study, every_trial)
+    settled = _settled_findings(val, min_cases)
+    points = dict(start.operating_points)
+    for name, each in trials.items():
+        best = max(each, key=Trial.merit) if has_outlines else each[0]
+        points[name] = _fitted(start.operating_point(name), best, settled, config)
+    return Calibration(points, places)
 
 
-def _with_thresholds(
-    trial: _Trial, truth: np.ndarray, unsettled: list[str], before: OperatingPoint
-) -> OperatingPoint:
-    scores = np.reshape([made.fractions for made in trial.assemblies], (-1, 6))
-    # A threshold on probabilities says nothing of fractions.
-    otherwise = _USUAL_FRACTIONS if before.weights else before.thresholds
-    thresholds = {
-        finding: otherwise[finding]
-        if finding in unsettled
-        else _threshold(truth[:, column], scores[:, column])
-        for finding, column in dentition.FINDING_INDEX.items()
-    }
-    return dataclasses.replace(trial.point, thresholds=thresholds, weights={})
+def _grid(name: str) -> list[tuple[float, ...]]:
+    if name == "coherence":
+        return [(cost,) for cost in _COSTS]
+    return list(itertools.product(_PROBABILITIES, _IOUS))
 
 
-def _with_weights(
-    trial: _Trial, truth: np.ndarray, unsettled: list[str], before: OperatingPoint
-) -> OperatingPoint:
-    weights = dict(before.weights or probabilities.PRIOR_WEIGHTS)
-    studies = [made.evidence for made in trial.assemblies if made.evidence]
-    if settled := [finding for finding in dentition.FINDINGS if finding not in unsettled]:
-        evidence = probabilities.Evidence.stack(studies)
-        for finding in settled:
-            labels = truth[:, dentition.FINDING_INDEX[finding]]
-            weights[finding] = fitting.fit_weights(evidence, finding, labels)
-    numbers = np.ravel([fitting.number_labels(matches) for _, matches in trial.outlined])
-    if (numbers == 0).sum() >= FEW_CASES:
-        evidence = probabilities.Evidence.stack(
-            [m.evidence for m, _ in trial.outlined if m.evidence]
-        )
-        weights[probabilities.NUMBER] = fitting.fit_weights(evidence, probabilities.NUMBER, numbers)
-    thresholds = dict.fromkeys(dentition.FINDINGS, probabilities.THRESHOLD)
-    return dataclasses.replace(trial.point, thresholds=thresholds, weights=weights)
+def _settled_findings(val: Sequence[Study], min_cases: int) -> list[str]:
+    """Those with enough positive sites, and a negative one."""
+    labels = [study.findings for study in val if study.findings is not None]
+    truth = np.reshape(labels, (-1, len(dentition.FINDINGS)))
+    enough = ((truth == 1).sum(axis=0) >= min_cases) & (truth == 0).any(axis=0)
+    if not enough.all():
+        names = ", ".join(itertools.compress(dentition.FINDINGS, ~enough))
+        _log.info("val cannot set the thresholds of %s; they keep their starting values", names)
+    return list(itertools.compress(dentition.FINDINGS, enough))
 
 
-def _settles(truth: np.ndarray, least: int) -> bool:
-    return bool((truth == 1).sum() >= least and (truth == 0).any())
-
-
-def _threshold(truth: np.ndarray, scores: np.ndarray) -> float:
-    """The best F1, but a few cases may not rule out a class that fills half of its object.
-
-    Among three implants, one at the wrong site would put the threshold above its area of 0.89.
-    """
-    best = roc.best_f1_threshold(truth, scores)
-    return best if (truth == 1).sum() >= FEW_CASES else min(best, 0.5)
-
-
-def _try(
-    networks: Networks, config: Config, places: np.ndarray, study: Study, trials: list[_Trial]
-) -> None:
-    radiograph = read_radiograph(study.image_path)
-    outputs = survey(networks, config, places, radiograph.view)
-    assembler = Assembler(outputs, config.charting, places, min(t.point.cutoff for t in trials))
-    outcomes = {}  # Most choices keep the same teeth.
-    for trial in trials:
-        detections, _ = assembler.decode(trial.point)
-        if detections not in outcomes:
-            made = assembler.assemble(detections)
-            objects = made.objects_in(radiograph.framing)
-            matches = matching.match(objects, study.objects or (), radiograph.pixels.shape)
-            outcomes[detections] = made, matches
-        made, matches = outcomes[detections]
-        if study.findings is not None:
-            trial.assemblies.append(made)
-        if study.objects is not None:
-            trial.outlined.append((made, matches))
-
-
-def _site_places(dense: Sequence[Study]) -> np.ndarray:
-    """[32, 2]: each tooth's mean centre, made symmetrical; NaN where neither side has the tooth."""
-    sums, counts = np.zeros((32, 2)), np.zeros((32, 1))
-    for study in dense:
-        radiograph = read_radiograph(study.image_path)
-        for tooth in study.objects or ():
-            if tooth.kind == "tooth" and tooth.fdi:
-                x, y = radiograph.framing.to_places(tooth.centre)
-                both = [
-                    dentition.SITE_INDEX[n] for n in (tooth.fdi, dentition.mirror_site(tooth.fdi))
-                ]
-                sums[both] += [x, y], [1 - x, y]
-                counts[both] += 1
-    return sums / np.where(counts, counts, np.nan)
+def _fitted(start: Any, best: Trial, settled: Sequence[str], config: Config) -> OperatingPoint:
+    point = dataclasses.replace(start, decoder=best.decoder)
+    if config.charting.probabilities:
+        weights = fitting.fit_probabilities(best.outcomes, settled)
+        return dataclasses.replace(point, weights=start.weights | weights)
+    thresholds = fitting.fit_thresholds(best.outcomes, settled, config.charting.soft_fractions)
+    return dataclasses.replace(point, thresholds=start.thresholds | thresholds)

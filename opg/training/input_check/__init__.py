@@ -1,1 +1,1 @@
-"""Trains and measures the screen of `opg.inference.screen`."""
+"""Trains and measures the network of `opg.charting.input_check`."""

@@ -1,4 +1,4 @@
-"""Altered copies of real studies, of each kind that the screen tells apart."""
+"""Altered copies of real studies, of each kind that the input check tells apart."""
 
 import functools
 from collections.abc import Sequence
@@ -10,27 +10,29 @@ from opg import dentition
 from opg.charting.input_check import HEIGHT, WIDTH, Kind
 from opg.config import Augmentation
 from opg.data import numbering
-from opg.data.augmentation import machines
+from opg.data.augmentation import machines, painting
 from opg.data.augmentation.augmenter import Augmenter
 from opg.data.augmentation.dental_work import Scene
 from opg.data.study import LabelledObject, Study
-from opg.reading.radiograph import read_radiograph, scale_pixels
+from opg.geometry import WHOLE, Box
+from opg.reading.radiograph import read_radiograph
+from opg.resizing import scale_pixels
 from opg.training.examples import Example
-from opg.training.input_check.non_radiographs import impostor, write_text
+from opg.training.input_check.non_radiographs import non_radiograph, write_text
 
 _SEED = 0
 _SHARES = (0.48, 0.16, 0.07, 0.06, 0.13, 0.1)  # of each `Kind`
-_LEAST_ARCHES = np.array([[0.27, 0.33], [0.73, 0.72]])  # A frame may end at a shortened arch.
-_JAW_MARGIN = np.array([[-0.12, -0.25], [0.12, 0.14]])
-_WORK = np.array([768, 384])
+_SMALLEST_ARCHES = Box(0.33, 0.27, 0.72, 0.73)  # A view may end at a shortened arch.
+_JAW_MARGIN = np.array([[-0.12, -0.25], [0.12, 0.14]])  # for the two corners
+_WORKING_SIZE = np.array([768, 384])
 
 
 class AlteredCopies:
-    """Examples for the screen. Each is a function of its index."""
+    """Examples for the input check. Each is a function of its index."""
 
     def __init__(self, studies: Sequence[Study]) -> None:
         # A primary tooth over its successor shows as a repeated number. A flagged study without
-        # one is of a youth or an adult, and would teach the screen to refuse those.
+        # one is of a youth or an adult, and would teach the network to refuse those.
         flagged = (study for study in studies if "mixed" in study.flags)
         self._children = [s for s in flagged if numbering.repeated_numbers(s.objects or ())]
         adults = [study for study in studies if study.objects and study.numbering_is_sound]
@@ -44,12 +46,12 @@ class AlteredCopies:
         return {"image": self.copy(rng, kind)[..., None], "kind": np.array(kind, np.int32)}
 
     def copy(self, rng: np.random.Generator, kind: Kind) -> np.ndarray:
-        """uint8 pixels of the screen's size."""
+        """uint8 pixels of the network's size."""
         if kind == Kind.NOT_PANORAMIC and rng.random() < 0.6:
-            return self._augmenter.tones(rng, scale_pixels(impostor(rng), HEIGHT, WIDTH))
+            return self._augmenter.tones(rng, scale_pixels(non_radiograph(rng), HEIGHT, WIDTH))
         studies = self._children if kind == Kind.MIXED_DENTITION else self._adults
         pixels, arches = _prepared(rng, studies[rng.integers(len(studies))])
-        pixels = _framed(rng, pixels, _frame(rng, kind, arches))
+        pixels = _cropped(rng, pixels, _field_of_view(rng, kind, arches))
         pixels = self._augmenter.tones(rng, _with_bright_margins(rng, pixels))
         for _ in range(rng.integers(3)):
             write_text(rng, pixels, int(rng.choice([12, 26, HEIGHT - 20, HEIGHT - 5])), 255)
@@ -58,11 +60,11 @@ class AlteredCopies:
         return 255 - pixels if kind == Kind.NEGATIVE else pixels
 
 
-def _prepared(rng: np.random.Generator, study: Study) -> tuple[np.ndarray, np.ndarray]:
-    """The study's pixels, at times after dental work, and the frame round its arches."""
+def _prepared(rng: np.random.Generator, study: Study) -> tuple[np.ndarray, Box]:
+    """The study's pixels, at times after dental work, and the box round its arches."""
     pixels, objects = _scaled(study)
-    places = [polygon / _WORK for each in objects for polygon in each.polygons]
-    arches = machines.arches_frame(places, _LEAST_ARCHES)
+    places = [polygon / _WORKING_SIZE for each in objects for polygon in each.polygons]
+    arches = machines.arches_box(places, _SMALLEST_ARCHES)
     if "mixed" not in study.flags:
         scene, choice = Scene(pixels, np.ones_like(pixels), objects), rng.random()
         if choice < 0.1:
@@ -72,30 +74,33 @@ def _prepared(rng: np.random.Generator, study: Study) -> tuple[np.ndarray, np.nd
         pixels = scene.pixels
         if choice > 0.78:
             jaws = [*dentition.ARCHES, dentition.SITES, dentition.SITES][rng.integers(4)]
-            pixels = _without(rng, pixels, [each for each in objects if each.fdi in jaws])
+            pixels = _toothless(rng, pixels, [each for each in objects if each.fdi in jaws])
     return _with_other_surroundings(rng, pixels, arches) if rng.random() < 0.4 else pixels, arches
 
 
-def _without(
+def _toothless(
     rng: np.random.Generator, pixels: np.ndarray, teeth: list[LabelledObject]
 ) -> np.ndarray:
     """Leaves no trace of where the teeth stood, as in a jaw that has long been toothless."""
-    drawn = np.zeros(pixels.shape, np.float32)
-    for polygon in (polygon for tooth in teeth for polygon in tooth.polygons):
-        cv2.fillPoly(drawn, [np.rint(polygon).astype(np.int32)], (1,))
-    gone = cv2.dilate(drawn, np.ones((11, 11), np.uint8))
+    drawn = painting.filled(teeth, Box.around([(0, 0), _WORKING_SIZE]))
+    gone = cv2.dilate(drawn, np.ones((11, 11), np.uint8)).astype(np.float32)
     reach = (2 * int(rng.integers(20, 50)) + 1,) * 2
-    around = cv2.stackBlur(pixels * (1 - gone), reach) / (cv2.stackBlur(1 - gone, reach) + 1e-3)
-    share = cv2.blur(gone, (7, 7))
-    painted = pixels * (1 - share) + (around + rng.normal(0, 2, pixels.shape)) * share
-    return painted.clip(0, 255).astype(np.uint8)
+    painted = pixels.copy()
+    painting.paint_out(
+        painted,
+        opacity=cv2.blur(gone, (7, 7)),
+        weights=1 - gone,
+        blur=functools.partial(cv2.stackBlur, ksize=reach),
+        add_texture=lambda tones: tones + rng.normal(0, 2, tones.shape),
+    )
+    return painted
 
 
 @functools.lru_cache(maxsize=512)
 def _scaled(study: Study) -> tuple[np.ndarray, list[LabelledObject]]:
     pixels = read_radiograph(study.image_path).pixels
-    objects = [each.moved(_WORK / pixels.shape[::-1]) for each in study.objects or ()]
-    return scale_pixels(pixels, *_WORK[::-1]), objects
+    objects = [each.moved(_WORKING_SIZE / pixels.shape[::-1]) for each in study.objects or ()]
+    return scale_pixels(pixels, *_WORKING_SIZE[::-1]), objects
 
 
 def _impacted_teeth(study: Study) -> float:
@@ -115,43 +120,49 @@ def _with_bright_margins(rng: np.random.Generator, pixels: np.ndarray) -> np.nda
 
 
 def _with_other_surroundings(
-    rng: np.random.Generator, pixels: np.ndarray, arches: np.ndarray
+    rng: np.random.Generator, pixels: np.ndarray, arches: Box
 ) -> np.ndarray:
     """Machines show more or less of the spine and the neck, so the margins must tell nothing."""
-    (left, top), (right, bottom) = ((arches + _JAW_MARGIN).clip(0, 1) * _WORK).astype(int)
+    (left, top), (right, bottom) = (
+        (arches.corners + _JAW_MARGIN).clip(0, 1) * _WORKING_SIZE
+    ).astype(int)
     margins = np.full(pixels.shape, rng.uniform(0.4, 1), np.float32)
     margins[top:bottom, left:right] = 0
     share = cv2.blur(margins, (41, 41))
     skull = np.rot90(pixels[: len(pixels) // 4], rng.integers(4))
-    return (pixels * (1 - share) + cv2.resize(skull, _WORK.tolist()) * share).astype(np.uint8)
+    return (pixels * (1 - share) + cv2.resize(skull, _WORKING_SIZE.tolist()) * share).astype(
+        np.uint8
+    )
 
 
-def _frame(rng: np.random.Generator, kind: Kind, arches: np.ndarray) -> np.ndarray:
-    """The top left and bottom right places of the copy."""
-    extent = arches[1] - arches[0]
+def _field_of_view(rng: np.random.Generator, kind: Kind, arches: Box) -> Box:
+    """The part of the study that the copy shows."""
+    first, last = arches.corners
     if kind == Kind.NOT_PANORAMIC:  # a bitewing or a periapical view
         half = rng.uniform((0.04, 0.1), (0.14, 0.22))
-        return rng.uniform(arches[0] + extent / 6, arches[1] - extent / 6) + np.array([-half, half])
-    tightest = np.clip(arches + np.array([[-0.03, -0.04], [0.03, 0.04]]), 0, 1)
-    widest = np.array([[-0.04, -0.06], [1.04, 1.06]])
+        centre = rng.uniform(first + arches.size / 6, last - arches.size / 6)
+        return Box.around([centre]).padded(*half)
+    tightest, widest = arches.padded(0.03, 0.04).clipped().corners, WHOLE.padded(0.04, 0.06).corners
     closeness = np.clip(rng.random() ** 1.5 + rng.normal(0, 0.15, (2, 2)), 0, 1)
-    frame = widest + (tightest - widest) * closeness
+    corners = widest + (tightest - widest) * closeness
     if kind == Kind.CUT_OFF:
         axis = int(rng.random() < 0.35)
         ends = [[0], [1], [0, 1]][rng.integers(3)]
         for end in ends:
             lost = rng.uniform((0.13, 0.25)[axis], 0.55 if len(ends) == 1 else 0.3)
-            frame[end, axis] = arches[end, axis] + (1 - 2 * end) * lost * extent[axis]
-    return frame
+            inwards = (1 - 2 * end) * lost * arches.size[axis]
+            corners[end, axis] = arches.corners[end, axis] + inwards
+    return Box.around(corners)
 
 
-def _framed(rng: np.random.Generator, pixels: np.ndarray, frame: np.ndarray) -> np.ndarray:
-    (left, top), (right, bottom) = frame * _WORK
+def _cropped(rng: np.random.Generator, pixels: np.ndarray, box: Box) -> np.ndarray:
+    """What `box` shows, slightly tilted, at times mirrored, and at the network's size."""
+    (left, top), (right, bottom) = box.corners * _WORKING_SIZE
     tilt = rng.normal(0, 0.015) * (right - left)
     corners = np.array([[left, top - tilt], [right, top + tilt], [left, bottom - tilt]], np.float32)
     target = np.array([[0, 0], [WIDTH, 0], [0, HEIGHT]], np.float32)
     edge = int(rng.choice([cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT]))
-    framed = cv2.warpAffine(
+    cropped = cv2.warpAffine(
         pixels, cv2.getAffineTransform(corners, target), (WIDTH, HEIGHT), borderMode=edge
     )
-    return np.ascontiguousarray(framed[:, :: rng.choice([1, -1])])
+    return np.ascontiguousarray(cropped[:, :: rng.choice([1, -1])])

@@ -1,4 +1,4 @@
-"""How often the screen refuses real studies, and altered copies of them."""
+"""How often the input check refuses real studies, and altered copies of them."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from opg.training.input_check.copies import AlteredCopies
 _COPIES_A_KIND = 100
 
 
-def measure_input_check(screen: InputCheck, studies: Sequence[Study]) -> dict[str, str]:
+def measure_input_check(check: InputCheck, studies: Sequence[Study]) -> dict[str, str]:
     """Refusals out of all, by kind of image. `studies` must not be those that it was trained on."""
     groups = {
         "sound adult studies": [s for s in studies if s.numbering_is_sound],
@@ -25,11 +25,11 @@ def measure_input_check(screen: InputCheck, studies: Sequence[Study]) -> dict[st
         name: (read_radiograph(s.image_path).view for s in group) for name, group in groups.items()
     }
     refusals = {
-        name: [bool(screen.objection(view)) for view in each] for name, each in views.items()
+        name: [bool(check.objection(view)) for view in each] for name, each in views.items()
     }
     copies, rng = AlteredCopies(studies), np.random.default_rng(1)
     for kind in Kind:
         if kind != Kind.MIXED_DENTITION:
             altered = (copies.copy(rng, kind) for _ in range(_COPIES_A_KIND))
-            refusals[f"copies: {kind.name.lower()}"] = [bool(screen.objection(v)) for v in altered]
+            refusals[f"copies: {kind.name.lower()}"] = [bool(check.objection(v)) for v in altered]
     return {name: f"{sum(each)} of {len(each)}" for name, each in refusals.items()}

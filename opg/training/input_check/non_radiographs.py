@@ -23,7 +23,7 @@ _PHOTOGRAPHS = (
 )
 
 
-def impostor(rng: np.random.Generator) -> np.ndarray:
+def non_radiograph(rng: np.random.Generator) -> np.ndarray:
     """uint8 pixels of any size."""
     draw = [_noise, _page, _drawing, _photograph, _photograph][rng.integers(5)]
     pixels = np.rot90(draw(rng), rng.integers(4) * (rng.random() < 0.4))

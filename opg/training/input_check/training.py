@@ -1,4 +1,4 @@
-"""Trains the screen from the bundled U-Net's encoder, which already knows teeth."""
+"""Trains the input check from the bundled U-Net's encoder, which already knows teeth."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +10,8 @@ from opg.charting import model_folder
 from opg.charting.input_check import HEIGHT, WIDTH, Kind
 from opg.config import Schedule
 from opg.data.study import Study
-from opg.modeling import conversion, inputs, networks
+from opg.modeling import conversion, inputs, networks, weights
+from opg.modeling.steps import Step
 from opg.training import loop
 from opg.training.distribution.strategy import make_strategy, precision_policy
 from opg.training.input_check.copies import AlteredCopies
@@ -23,7 +24,7 @@ _FROZEN_NORM_SHARE = 0.35
 
 
 def train_input_check(studies: Sequence[Study], model_dir: Path, launch: Launch) -> bytes:
-    """Trains or resumes in `model_dir`, and gives the content of `screen.tflite`."""
+    """Trains or resumes in `model_dir`, and gives the content of `input_check.tflite`."""
     strategy = make_strategy(launch.num_replicas)
     tf_keras.utils.set_random_seed(0)
     with strategy.scope():
@@ -36,7 +37,7 @@ def train_input_check(studies: Sequence[Study], model_dir: Path, launch: Launch)
 
     variables = network.trainable_variables
     stage = loop.Stage(
-        "screen",
+        "input_check",
         SCHEDULE,
         network,
         variables,
@@ -52,14 +53,14 @@ def train_input_check(studies: Sequence[Study], model_dir: Path, launch: Launch)
         logits = in_float32(inputs.standardize(image, image))
         return {"probabilities": tf.nn.softmax(logits)}
 
-    return conversion.convert(probabilities, {"image": [HEIGHT, WIDTH, 1]})
+    return conversion.convert(Step(probabilities, {"image": [HEIGHT, WIDTH, 1]}))
 
 
 def _build(precision: str) -> tf_keras.Model:
     """The encoder down to stride 16, and a head that keeps a coarse idea of where things are."""
     config = model_folder.read_description(model_folder.BUNDLED_DIR).config
-    unet, detector = networks.build_networks(config, precision)
-    networks.load_networks(unet, detector, model_folder.BUNDLED_DIR)
+    unet = networks.build_network("segmentation", config, precision)
+    weights.load_weights(unet, model_folder.BUNDLED_DIR / networks.WEIGHT_FILES["segmentation"])
     layers, cells = tf_keras.layers, unet.get_layer("block_group_l4").output
     features = layers.Conv2D(64, 3, 2, "same", activation="relu", dtype="float32")(cells)
     coarse = layers.AveragePooling2D(4, dtype="float32")(features)

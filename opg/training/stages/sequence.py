@@ -141,13 +141,13 @@ def _finish(
     conversion.convert_networks(*saved, plan.config, model_dir / model_folder.CONVERTED_DIR)
     # Thresholds are chosen with the converted networks, which are those that will be used.
     chosen = calibrate.calibrate(
-        loading.load_networks(model_dir, plan.config, "litert", loading.usable_cores()),
+        loading.load_networks(model_dir, plan.config, "litert"),
         plan.config,
         dense,
         val,
         fallback=model_folder.read_description(plan.origin).calibration,
         # A tuned model has sound thresholds already, which a few cases should not overturn.
-        least=calibrate.FEW_CASES if len(plan.inherited) == 2 else 1,
+        min_cases=calibrate.FEW_CASES if len(plan.inherited) == 2 else 1,
     )
     contents = [(model_dir / name).read_bytes() for name in networks.WEIGHT_FILES.values()]
     digest = hashlib.sha256(b"".join(contents)).hexdigest()

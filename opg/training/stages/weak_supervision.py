@@ -9,7 +9,7 @@ import tf_keras
 
 from opg import dentition
 from opg.charting.candidates import Candidates
-from opg.charting.coherence import coherence_reward
+from opg.charting.paper.coherence import coherence_reward
 from opg.config import Config
 from opg.data.study import Study
 from opg.modeling import inputs, mask_rcnn

@@ -1,10 +1,10 @@
 import numpy as np
 
 from opg import dentition
-from opg.charting.assembly import Assembler
-from opg.charting.model_folder import BUNDLED_DIR, OperatingPoint, read_description
+from opg.charting.compact.anatomy import Anatomy
+from opg.charting.model_folder import BUNDLED_DIR, read_description
 from opg.charting.outputs import NetworkOutputs
-from opg.config import Charting
+from opg.charting.paper.coherence import Coherence
 from opg.dentition import Function
 from tests.support import box_candidates
 
@@ -21,9 +21,8 @@ def numbers(teeth, anatomy=True, function=Function.TOOTH):
         ],
     )
     outputs = NetworkOutputs(candidates, 9 * np.eye(7)[np.full((200, 400), function)])
-    assembler = Assembler(outputs, Charting(anatomy=anatomy), PLACES, 0.2)
-    detections, _ = assembler.decode(OperatingPoint(0.2, None, {}))
-    return [dentition.SITES[d.class_ - 1] for d in sorted(detections, key=lambda d: d.candidate)]
+    decoded = Anatomy(0.2).decode(outputs, PLACES) if anatomy else Coherence(0.2).decode(outputs)
+    return [dentition.SITES[d.class_ - 1] for d in sorted(decoded.detections)]
 
 
 SWAPPED = {0.59: {24: 0.6, 23: 0.4}, 0.62: {23: 0.6, 24: 0.4}}

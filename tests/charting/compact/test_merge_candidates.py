@@ -9,15 +9,13 @@ from tests.support import box_candidates
 TOOTH, NEARLY, NEXT = (0.2, 0.2, 0.5, 0.25), (0.21, 0.2, 0.5, 0.25), (0.2, 0.24, 0.5, 0.29)
 
 
-def pooled(*looks):
-    candidates = [box_candidates(*look) for look in looks]
-    return merge_candidates.distinct_objects(
-        [(each.probabilities, each.boxes) for each in candidates]
-    )
+def merged(*passes):
+    candidates = [box_candidates(*each) for each in passes]
+    return merge_candidates.merge_passes([(each.probabilities, each.boxes) for each in candidates])
 
 
-def test_a_tooth_becomes_one_object_which_is_less_likely_if_a_look_missed_it():
-    probabilities, boxes = pooled(
+def test_a_tooth_becomes_one_object_which_is_less_likely_if_a_pass_missed_it():
+    probabilities, boxes = merged(
         ([TOOTH, NEXT], [{1: 1}, {2: 0.8}]), ([NEARLY, TOOTH], [{1: 0.5, 2: 0.5}, {}])
     )
     assert probabilities[0, :3] == pytest.approx([0, 0.75, 0.25])
@@ -27,7 +25,7 @@ def test_a_tooth_becomes_one_object_which_is_less_likely_if_a_look_missed_it():
 
 
 def test_a_toothless_mouth_has_only_padding():
-    probabilities, boxes = pooled(([TOOTH], [{}]))
+    probabilities, boxes = merged(([TOOTH], [{}]))
     assert (probabilities[:, 0] == 1).all() and not boxes.any()
 
 
@@ -42,5 +40,5 @@ def test_the_map_tells_a_post_from_an_implant_and_an_implant_is_one_object():
     below = (0.5, 0.2, 0.6, 0.25)
     objects = box_candidates([TOOTH, below, NEXT], [{33: 0.9}, {33: 0.8}, {33: 0.7}])
     objects = dataclasses.replace(objects, sites=np.eye(32)[[4, 4, 3]])
-    probabilities = merge_candidates.with_kinds(objects, np.array([0.9, 0.9, 0])).probabilities
+    probabilities = merge_candidates.tell_implants(objects, np.array([0.9, 0.9, 0])).probabilities
     assert probabilities.argmax(axis=1).tolist() == [33, 0, 4]

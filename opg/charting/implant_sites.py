@@ -1,6 +1,6 @@
 """Gives each implant the site that its place along the arch implies.
 
-Places are x, y from 0 to 1 across the radiograph.
+A place is a point from 0 to 1 across the radiograph's view.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from opg import dentition
 
 _SITE_WIDTH = 0.03  # about a premolar's
-_JAW_HEIGHT = 0.08  # how far an implant's centre may well lie above or below its tooth's
+_JAW_HEIGHT = 0.08  # how far an implant's centre may lie above or below its tooth's
 # Costs are squared site widths, or -2 log p. An implant shares a tooth's site only if no free
 # one is within three widths.
 _OCCUPIED_COST = 9
@@ -42,14 +42,14 @@ def distance_costs(
     return np.sum((offsets / (_SITE_WIDTH, _JAW_HEIGHT)) ** 2, axis=-1)
 
 
-def implant_sites(costs: np.ndarray, occupied: Sequence[int]) -> list[int]:
+def assign_sites(costs: np.ndarray, occupied: Sequence[int]) -> list[int]:
     """A different FDI number for each of at most 32 implants, whose `costs` are [n, 32]."""
     # However crowded its own jaw, an implant is never moved to the other.
     costs = costs + 1000 * ~dentition.IN_ONE_ARCH[costs.argmin(axis=1)]
     costs += _OCCUPIED_COST * np.isin(dentition.SITES, occupied)
     chosen = costs.argmin(axis=1)
     if len(set(chosen)) < len(chosen):
-        import scipy.optimize  # takes as long as charting several radiographs
+        import scipy.optimize  # This import takes as long as charting several radiographs.
 
         chosen = scipy.optimize.linear_sum_assignment(costs)[1]
     return [dentition.SITES[site] for site in chosen]

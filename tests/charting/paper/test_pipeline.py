@@ -2,16 +2,18 @@ import numpy as np
 import pytest
 
 from opg import dentition
-from opg.charting.assembly import Assembler
+from opg.charting import findings, implant_sites
 from opg.charting.decoding import Detection
 from opg.charting.model_folder import BUNDLED_DIR, read_description
 from opg.charting.outputs import NetworkOutputs
-from opg.charting.paper import implant_sites
-from opg.config import Charting
+from opg.charting.paper.pipeline import PaperPipeline
+from opg.config import Config
 from opg.dentition import Function
+from opg.geometry import Box
 from tests.support import box_candidates
 
 PLACES = np.array(read_description(BUNDLED_DIR).calibration.site_places)
+PIPELINE = PaperPipeline(Config(), PLACES)
 SIZE = np.array([1280, 640])
 
 
@@ -24,23 +26,22 @@ def test_findings_are_shares_of_the_mask():
     classes[60:65, 130:140] = Function.CROWN_BRIDGE
     candidates = box_candidates([(0.2, 0.3, 0.4, 0.35), (0.6, 0.65, 0.8, 0.7)], [{6: 1}, {33: 1}])
     outputs = NetworkOutputs(candidates, np.eye(7)[classes])
-    assembler = Assembler(outputs, Charting(), PLACES, 0.1)
-    made = assembler.assemble([Detection(0, 6, 0.9), Detection(1, 33, 0.8)])
-    tooth, implant = made.objects
+    measured = PIPELINE.measure(outputs, [Detection(0, 6, 0.9)])
+    (tooth, implant), areas = (each.charted for each in measured), findings.site_table(measured)
     assert (tooth.fdi, implant.kind, implant.fdi // 10) == (16, "implant", 3)
     assert tooth.outline.min(axis=0) == pytest.approx([0.3, 0.2], abs=0.002)
     assert tooth.outline.max(axis=0) == pytest.approx([0.35, 0.4], abs=0.002)
-    assert made.areas[dentition.SITE_INDEX[16]].tolist() == [0.1, 0, 0.25, 0, 0, 0]
+    assert areas[dentition.SITE_INDEX[16]].tolist() == [0.1, 0, 0.25, 0, 0, 0]
     # An implant's crown is no finding of a natural tooth, and its site is missing one.
-    assert made.areas[dentition.SITE_INDEX[implant.fdi]].tolist() == [1, 0, 0, 0, 0, 0.75]
-    assert made.areas[dentition.SITE_INDEX[21]].tolist() == [1, 0, 0, 0, 0, 0]
+    assert areas[dentition.SITE_INDEX[implant.fdi]].tolist() == [1, 0, 0, 0, 0, 0.75]
+    assert areas[dentition.SITE_INDEX[21]].tolist() == [1, 0, 0, 0, 0, 0]
 
 
-def test_a_window_puts_outlines_and_the_map_where_they_are_in_the_view():
+def test_a_box_puts_outlines_and_the_map_where_they_are_in_the_view():
     candidates = box_candidates([(0.5, 0.5, 1, 1)], [{6: 1}])
     logits = np.eye(7)[np.ones((100, 200), int)]
-    outputs = NetworkOutputs(candidates, logits, np.array([0.25, 0.1, 0.75, 0.9]))
-    (tooth,) = Assembler(outputs, Charting(), PLACES, 0.1).assemble([Detection(0, 6, 1)]).objects
+    outputs = NetworkOutputs(candidates, logits, Box(0.25, 0.1, 0.75, 0.9))
+    (tooth,) = (each.charted for each in PIPELINE.measure(outputs, [Detection(0, 6, 1)]))
     assert tooth.outline.min(axis=0) == pytest.approx([0.5, 0.5], abs=0.005)
     assert tooth.outline.max(axis=0) == pytest.approx([0.9, 0.75], abs=0.005)
     whole = outputs.functional_map()
@@ -53,7 +54,7 @@ def placed(study, keep=lambda fdi: True):
     costs = implant_sites.distance_costs(
         PLACES, teeth, np.array([o.centre / SIZE for o in implants])
     )
-    found = implant_sites.implant_sites(costs, list(teeth))
+    found = implant_sites.assign_sites(costs, list(teeth))
     return list(zip(found, (o.fdi for o in implants), strict=True))
 
 

@@ -1,0 +1,143 @@
+"""The compact pipeline, which the bundled model uses.
+
+    find the jaws -> U-Net and a second detector pass -> merge -> number together -> anatomy
+    -> probabilities
+
+The `--charting.*` switches skip steps. Without `close_look`, each network sees the whole view once.
+Without `anatomy`, Eq. 1 decodes. Without `probabilities`, the scores are area fractions.
+"""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from opg.charting import findings, implant_sites, objects
+from opg.charting.candidates import Candidates
+from opg.charting.compact import merge_candidates, passes, probabilities
+from opg.charting.compact.anatomy import Anatomy
+from opg.charting.compact.passes import DetectorPass
+from opg.charting.decoding import Decoded, Detection
+from opg.charting.outputs import NetworkOutputs
+from opg.charting.paper.coherence import Coherence
+from opg.charting.paper.nms import BASELINES, Nms
+from opg.config import Config
+from opg.dentition import Function
+from opg.geometry import WHOLE, Box
+from opg.resizing import scale_pixels
+from opg.runtimes.networks import Networks
+
+Decoder = Anatomy | Coherence | Nms
+
+
+@dataclasses.dataclass(frozen=True)
+class OperatingPoint:
+    """This pipeline's calibration for one decoder, as chosen on `val`."""
+
+    decoder: Decoder
+    thresholds: dict[str, float]  # on each finding's score
+    weights: dict[str, list[float]]  # of each logistic model of `probabilities`, if that step is on
+
+    @property
+    def even_presence(self) -> float:
+        """The detector's probability of a tooth at which the decoder starts to keep it."""
+        return dataclasses.astuple(self.decoder)[0]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class CompactPipeline:
+    """The paper's two networks with a numbering head, under another algorithm than the paper's."""
+
+    config: Config
+    site_places: np.ndarray  # [32, 2]: each tooth's mean centre, from 0 to 1 across the view
+
+    def chart(
+        self, networks: Networks, view: np.ndarray, point: OperatingPoint
+    ) -> objects.ViewChart:
+        outputs = self.run_networks(networks, view)
+        teeth, optimal = self.decode(outputs, point.decoder)
+        measured = self.measure(outputs, teeth)
+        if self.config.charting.probabilities:
+            evidence = probabilities.Evidence.of(outputs, measured)
+            scores = probabilities.site_scores(evidence, point.weights, point.thresholds)
+            scores = scores.round(findings.DECIMALS)
+            charted = probabilities.rescored(measured, evidence, point.weights, point.even_presence)
+        else:
+            scores = findings.site_table(measured, self.config.charting.soft_fractions)
+            charted = [each.charted for each in measured]
+        areas = findings.site_table(measured)
+        return objects.ViewChart(charted, scores, areas, outputs.functional_map(), optimal)
+
+    def run_networks(self, networks: Networks, view: np.ndarray) -> NetworkOutputs:
+        """One candidate an object, numbered among the others, and the functional map."""
+        look = self._close_look if self.config.charting.close_look else self._whole_look
+        detector_passes, functional, box = look(networks, view)
+        merged = self._merge_and_number(detector_passes, box)
+        outputs = NetworkOutputs(merged, functional, box)
+        implant_shares = outputs.shares[:, Function.IMPLANT, 0]
+        candidates = merge_candidates.tell_implants(merged, implant_shares)
+        return dataclasses.replace(outputs, candidates=candidates)
+
+    def _close_look(
+        self, networks: Networks, view: np.ndarray
+    ) -> tuple[list[DetectorPass], np.ndarray, Box]:
+        """One pass finds the jaws. The U-Net sees them, and a second pass sees them mirrored."""
+        size = self.config.localization.height, self.config.localization.width
+        first = DetectorPass.run(networks, WHOLE, scale_pixels(view, *size))
+        jaws = passes.find_jaws(first.probabilities, first.boxes, self.site_places)
+        close = scale_pixels(view, *self.config.segmented_size, jaws)
+        functional = networks.segment(close)
+        second = DetectorPass.run(
+            networks, jaws.mirror(), scale_pixels(close, *size, WHOLE.mirror())
+        )
+        return [first, second], functional, jaws
+
+    def _whole_look(
+        self, networks: Networks, view: np.ndarray
+    ) -> tuple[list[DetectorPass], np.ndarray, Box]:
+        settings = self.config.localization
+        functional = networks.segment(scale_pixels(view, *self.config.segmented_size))
+        pixels = scale_pixels(view, settings.height, settings.width)
+        shown = functional if settings.functional_map else None
+        return [DetectorPass.run(networks, WHOLE, pixels, shown)], functional, WHOLE
+
+    def _merge_and_number(self, detector_passes: Sequence[DetectorPass], box: Box) -> Candidates:
+        """Merges the candidates into objects, which the numbering head then sees together."""
+        classes, boxes = merge_candidates.merge_passes(
+            [(each.probabilities, each.boxes) for each in detector_passes]
+        )
+        masks = detector_passes[-1].outline(boxes)
+        merged = Candidates(classes, box.boxes_to_relative(boxes), masks)
+        merged = merge_candidates.without_repeats(merged)
+        real = merged.presence > merge_candidates.MIN_NUMBERED_PRESENCE
+        numbers = [each.number(boxes, real) for each in detector_passes]
+        return merge_candidates.renumbered(merged, numbers, real)
+
+    def decode(self, outputs: NetworkOutputs, decoder: Decoder) -> Decoded:
+        """The teeth, by their anatomy, by Eq. 1 or by one of the baselines."""
+        if isinstance(decoder, Anatomy):
+            return decoder.decode(outputs, self.site_places)
+        return decoder.decode(outputs)
+
+    def measure(
+        self, outputs: NetworkOutputs, teeth: Sequence[Detection]
+    ) -> list[findings.MeasuredObject]:
+        """The teeth and implants with their shares. The numbering head places the implants."""
+        sites = objects.tooth_numbers(objects.centres(outputs, teeth))
+        if implants := list(objects.centres(outputs, outputs.implants)):
+            assert outputs.candidates.sites is not None
+            costs = -2 * np.log(outputs.candidates.sites[[each.candidate for each in implants]])
+            chosen = implant_sites.assign_sites(costs, list(sites.values()))
+            sites.update(zip(implants, chosen, strict=True))
+        return objects.measure_objects(outputs, sites)
+
+    def decoder(self, name: str, *settings: float) -> Decoder:
+        """The decoder of a `--decoder` name."""
+        if name != "coherence":
+            return BASELINES[name](*settings)
+        return Anatomy(*settings) if self.config.charting.anatomy else Coherence(*settings)
+
+    def operating_point(self, decoder: Decoder, fitted: Mapping[str, Any]) -> OperatingPoint:
+        """From the values that were fitted for `decoder`, by their keys in `model.json`."""
+        return OperatingPoint(decoder, fitted["thresholds"], fitted["weights"])

@@ -1,0 +1,62 @@
+"""Detections become a chart's objects: each gets its outline and its shares of the map."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from opg import dentition
+from opg.chart import ChartObject
+from opg.charting.decoding import Detection
+from opg.charting.findings import DECIMALS, MeasuredObject
+from opg.charting.outputs import NetworkOutputs
+from opg.geometry import Box
+from opg.outlines import outline_centre
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class ViewChart:
+    """What a pipeline gives. Outlines run from 0 to 1 across the radiograph's view."""
+
+    objects: list[ChartObject]
+    scores: np.ndarray  # [32 sites, 6 findings]
+    areas: np.ndarray  # [32 sites, 6 findings]
+    functional_map: np.ndarray  # uint8 [height, width]
+    optimal: bool  # False if the solver's time limit ended its search
+
+
+def centres(
+    outputs: NetworkOutputs, detections: Iterable[Detection]
+) -> dict[Detection, np.ndarray]:
+    """Where each detection is in the view. One whose mask is empty is left out."""
+    regions = {each: outputs.region(each.candidate, each.class_) for each in detections}
+    return {
+        each: outline_centre(outputs.outline(region)) for each, region in regions.items() if region
+    }
+
+
+def tooth_numbers(teeth: Iterable[Detection]) -> dict[Detection, int]:
+    """The FDI number of each."""
+    return {tooth: dentition.SITES[tooth.class_ - 1] for tooth in teeth}
+
+
+def measure_objects(
+    outputs: NetworkOutputs, sites: Mapping[Detection, int]
+) -> list[MeasuredObject]:
+    """The detections at their FDI `sites`, by site and then the likeliest first."""
+    objects = []
+    for detection in sorted(sites, key=lambda each: (sites[each], -each.score)):
+        if region := outputs.region(detection.candidate, detection.class_):
+            kind = "implant" if detection.class_ == dentition.IMPLANT_CLASS else "tooth"
+            score = round(detection.score, DECIMALS)
+            charted = ChartObject(kind, sites[detection], score, outputs.outline(region))
+            objects.append(MeasuredObject(charted, detection.candidate, region.shares))
+    return objects
+
+
+def in_pixels(objects: Iterable[ChartObject], framing: Box) -> tuple[ChartObject, ...]:
+    """The objects of a view, in the pixels of the radiograph in which `framing` is that view."""
+    return tuple(
+        dataclasses.replace(each, outline=framing.to_absolute(each.outline).round(1))
+        for each in objects
+    )

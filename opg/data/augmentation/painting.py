@@ -1,0 +1,42 @@
+"""Paints on radiographs: masks of labelled objects, blending, and painting teeth out."""
+
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+
+from opg.data.study import LabelledObject
+from opg.geometry import Box
+
+
+def filled(objects: Sequence[LabelledObject], patch: Box) -> np.ndarray:
+    """uint8: 1 within the objects, for a patch of their image that is given in pixels."""
+    mask = np.zeros(patch.size[::-1], np.uint8)
+    for polygon in (polygon for each in objects for polygon in each.polygons):
+        cv2.fillPoly(mask, [polygon.astype(np.int32)], (1,), offset=(-patch.origin).tolist())
+    return mask
+
+
+def paint(pixels: np.ndarray, opacity: np.ndarray, tones: np.ndarray | int) -> None:
+    """Blends `tones` into uint8 `pixels`, in place."""
+    pixels[:] = (pixels * (1 - opacity) + tones * opacity).clip(0, 255)
+
+
+def paint_out(
+    pixels: np.ndarray,
+    opacity: np.ndarray,
+    weights: np.ndarray,
+    blur: Callable[[np.ndarray], np.ndarray],
+    add_texture: Callable[[np.ndarray], np.ndarray],
+) -> None:
+    """Paints over part of `pixels`, in place, with the tones of its surroundings.
+
+    Args:
+        pixels: uint8 [height, width].
+        opacity: 1 where the pixels are replaced, and 0 where they stay.
+        weights: float32: how much each pixel counts among the surroundings.
+        blur: Spreads the surroundings over the part.
+        add_texture: Makes their smooth tones look like bone.
+    """
+    surroundings = blur(pixels * weights) / np.maximum(blur(weights), 1e-3)
+    paint(pixels, opacity, add_texture(surroundings))
