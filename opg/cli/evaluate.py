@@ -2,6 +2,8 @@
 
 Measures a model, or another tool's --predictions. Writes metrics.json, per_study.csv, and
 comparison.md, which has the paper's tables and figures with these numbers beside them.
+A --charting setting replaces the model's own, whatever default is shown below, and the thresholds
+are then fitted again on split `val`.
 """
 
 import logging
@@ -9,7 +11,9 @@ from pathlib import Path
 
 from absl import flags
 
+from opg import experiment
 from opg.cli import shared_flags
+from opg.config import Config
 from opg.data.importing.labels import NUMBERINGS
 from opg.errors import UsageError
 from opg.evaluation import report
@@ -17,7 +21,8 @@ from opg.evaluation.metrics import Evaluation
 from opg.evaluation.predictions import evaluate_predictions
 from opg.evaluation.split import Split, read_split
 
-_MODEL_FLAGS = ("model", "decoder", "runtime")
+_CHARTING_FLAGS = [name for name in Config().flat() if name.startswith("charting.")]
+_MODEL_FLAGS = ("model", "decoder", "runtime", *_CHARTING_FLAGS)
 _PREDICTIONS_FLAGS = ("numbering", "min_score")
 
 _log = logging.getLogger(__name__)
@@ -37,6 +42,11 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_enum("numbering", None, list(NUMBERINGS), meaning, flag_values=values)
     meaning = "Leaves out the objects of --predictions that score lower."
     flags.DEFINE_float("min_score", None, meaning, flag_values=values)
+    every_setting = flags.FlagValues()
+    experiment.define_settings(every_setting)
+    for name in _CHARTING_FLAGS:
+        values[name] = every_setting[name]
+        values.register_flag_by_module(__name__, values[name])
 
 
 def run(values: flags.FlagValues) -> int:
@@ -60,8 +70,15 @@ def _evaluate_model(values: flags.FlagValues, split: Split) -> Evaluation:
     # The networks' libraries take a second to import, and a file of predictions needs none.
     from opg.charting.model import Model
     from opg.evaluation.evaluate import evaluate
+    from opg.training.calibration.refit import refit
 
-    return evaluate(Model(values.model, values.decoder, values.runtime), split)
+    model = Model(values.model, values.decoder, values.runtime)
+    if given := {name: values[name].value for name in _CHARTING_FLAGS if values[name].present}:
+        decoder = given.setdefault("charting.decoder", model.decoder)
+        if values.decoder not in (None, decoder):
+            raise UsageError("--decoder and --charting.decoder disagree")
+        model = refit(model, model.description.config.override(given).charting, split.read_val())
+    return evaluate(model, split)
 
 
 def _headlines(evaluation: Evaluation) -> str:

@@ -105,7 +105,7 @@ def _differ_in_seed_alone(one: Evaluation, other: Evaluation) -> bool:
     def identity(each: Evaluation) -> tuple[object, ...]:
         run, numbers = each.metrics["run"], each.metrics
         settings = {k: v for k, v in run["settings"].items() if k not in groups.SEED_SETTINGS}
-        training = run["steps"], run["training_digest"]
+        training = run["steps"], run["training_digest"], run.get("refitted", False)
         return settings, training, numbers["runtime"], numbers["opg_version"]
 
     seeds = groups.seeds_of(one), groups.seeds_of(other)

@@ -108,6 +108,8 @@ def _header(model: Model, seen: seen_images.SeenImages | None) -> dict[str, Any]
     return {
         "run": {
             "name": _run_name(model.folder),
+            "refitted": description.id != model_folder.read_description(model.folder).id,
+            "decoder_settings": model.decoder_settings,
             "seed": description.config.seed,
             "steps": description.steps,
             "settings": description.config.flat() | {"charting.decoder": model.decoder},

@@ -13,6 +13,7 @@ from opg.data.dataset import read_dataset
 from opg.data.folds import Fold, assign_fold
 from opg.data.study import Study
 from opg.errors import OpgError
+from opg.reading.radiograph import read_radiograph
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -52,6 +53,22 @@ class Split:
             "fold": self.fold and str(self.fold),
             "data_digest": self.digest(),
         }
+
+    def read_val(self) -> list[Study]:
+        """The checked studies of `val`. Raises if they cannot set the thresholds that we test."""
+        val = [s for s in self.dataset if s.split == "val" and s.numbering_is_sound]
+        if any(study.findings is not None for study in self.studies):
+            labels, has_them = "findings", any(study.findings is not None for study in val)
+        else:
+            labels, has_them = "outlines", any(study.objects for study in val)
+        if not has_them:
+            raise OpgError(
+                f"{self.data_dir}: other --charting settings need thresholds of their own, "
+                f"and split `val` has no study with {labels} to fit them on"
+            )
+        for study in val:
+            self.check_labels(study, read_radiograph(study.image_path).pixels.shape)
+        return val
 
     def check_labels(self, study: Study, shape: tuple[int, ...]) -> None:
         """Raises if the labels do not fit an image of `shape` (height, width)."""

@@ -77,7 +77,8 @@ def _run_cells(metrics: Metrics) -> list[str]:
         seed = f"{seed} (third stage {third})"
     steps = ", ".join(f"{stage} {count}" for stage, count in (run["steps"] or {}).items())
     seen = counts["seen_in_train"] + counts["seen_in_val"] if run["training_digest"] else None
-    made = metrics["decoder"], metrics["runtime"], metrics["opg_version"]
+    decoder = metrics["decoder"] and metrics["decoder"] + ", refitted" * run.get("refitted", False)
+    made = decoder, metrics["runtime"], metrics["opg_version"]
     cells = run["name"], seed, steps or None, *made, counts["refused"], seen
     return ["-" if cell is None else plain(str(cell)) for cell in cells]
 

@@ -138,3 +138,28 @@ def test_a_test_image_that_was_trained_on_is_counted(run_dir, dataset, studies):
     (dataset / "studies.csv").write_text("study,split\n41,test\n")
     numbers = evaluate(opg.Model(run_dir), read_split(dataset, "test")).metrics
     assert numbers["counts"]["seen_in_train"] == 1
+
+
+def test_charting_settings_are_refitted_on_val(dataset, evaluated, tmp_path, opg_command):
+    (dataset / "studies.csv").write_text("study,split\n306,val\n51,test\n")
+    flags = "--nocharting.probabilities", "--decoder=nms", "--output_dir", tmp_path / "out"
+    assert opg_command("evaluate", "--data_dir", dataset, *flags)[0] == 0
+    ours, bundled = (results.read_numbers(each).metrics for each in (tmp_path / "out", evaluated))
+    assert (ours["run"]["refitted"], bundled["run"]["refitted"]) == (True, False)
+    assert ours["decoder"] == "nms" and ours["run"]["settings"]["charting.probabilities"] is False
+    assert ours["thresholds"]["restoration"] < 20 < bundled["thresholds"]["restoration"]
+    assert ours["reliability"] is None and ours["fa"] > 80
+
+
+@pytest.mark.parametrize(
+    "flags, code, cause",
+    [
+        (["--nocharting.anatomy"], 1, "`val` has no study with findings"),
+        (["--decoder=nms", "--charting.decoder=coherence"], 2, "disagree"),
+        (["--localization.steps=1"], 2, "localization.steps"),
+    ],
+)
+def test_settings_that_cannot_be_tried_are_refused(dataset, opg_command, flags, code, cause):
+    (dataset / "studies.csv").write_text("study,split\n306,train\n51,test\n")
+    done = opg_command("evaluate", "--data_dir", dataset, "--output_dir", dataset / "out", *flags)
+    assert done[0] == code and cause in done[1]
