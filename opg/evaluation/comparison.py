@@ -78,8 +78,9 @@ def _cross_validations(evaluations: Mapping[str, Evaluation]) -> list[dict[str, 
         raise OpgError(f"{unfolded[0]} was evaluated without --fold, and the others with it")
     experiments = collections.defaultdict[str, dict[str, Evaluation]](dict)
     for folder, each in evaluations.items():
-        key = json.dumps([each.metrics["run"]["settings"], each.metrics["runtime"]], sort_keys=True)
-        experiments[key][folder] = each
+        run = each.metrics["run"]
+        key = run["settings"], run.get("refitted"), each.metrics["runtime"]
+        experiments[json.dumps(key, sort_keys=True)][folder] = each
     return list(experiments.values())
 
 
@@ -153,7 +154,7 @@ def _folds_section(experiments: Sequence[Mapping[str, Evaluation]]) -> str | Non
     header = "Run", "Fold", "Studies", *(f"`{name}`" for name in _HEADLINES)
     note = (
         "Percent, ± the standard error. All other tables pool an experiment's folds under its "
-        "first run's name. Each study counts once, charted by the model that did not train on it."
+        "first run's name. Each study counts once, with the chart that it got in its own fold."
     )
     return f"## Each fold\n\n{tables.markdown_table(header, rows)}\n\n{note}" if rows else None
 

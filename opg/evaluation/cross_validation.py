@@ -20,11 +20,13 @@ def pool_folds(folds: Mapping[str, Evaluation]) -> Evaluation:
             "pooled, and the dataset must not change between them"
         )
     every = [each.metrics for each in ordered]
-    training = digest_of(each["run"]["training_digest"] for each in every)
+    if len({(each["dataset"], each["split"]) for each in every}) > 1:
+        raise OpgError(f"{', '.join(folds)}: these folds are not of one dataset and split")
+    digests = [each["run"]["training_digest"] for each in every]
     header = {
         "fold": f"all {len(ordered)}",
         "data_digest": digest_of(each["data_digest"] for each in every),
-        "run": every[0]["run"] | {"training_digest": training},
+        "run": every[0]["run"] | {"training_digest": digest_of(digests) if all(digests) else None},
         "thresholds": None,  # Each fold has its own.
     }
     return metrics.measure(every[0] | header, outcomes)

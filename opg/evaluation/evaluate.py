@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 import tqdm
-from PIL import Image
 
 from opg import dentition
 from opg.chart import Chart
 from opg.charting import model_folder
 from opg.charting.model import Model
-from opg.data import seen_images
+from opg.data import checks, seen_images
 from opg.data.folds import Fold
 from opg.data.study import Study, read_functional_map
 from opg.errors import OpgError, RefusalError
@@ -53,7 +52,7 @@ def _chart(
     model: Model, split: Split, study: Study, seen: seen_images.SeenImages | None
 ) -> tuple[Chart | None, str | None]:
     """The chart unless it is refused, and the split in which the model's training had the image."""
-    radiograph = seen_in = None
+    seen_in = None
     try:
         radiograph = read_radiograph(study.image_path)
         split.check_labels(study, radiograph.pixels.shape)
@@ -67,10 +66,7 @@ def _chart(
         return model.chart(radiograph), seen_in
     except RefusalError as refusal:
         _log.warning("%s: %s; counted as an empty chart", study.image_path, refusal.cause)
-        if radiograph is None and study.functional_path:
-            # The map is still scored, so it is still checked, although against no image's size.
-            with Image.open(study.functional_path) as image:
-                split.check_labels(dataclasses.replace(study, objects=None), image.size[::-1])
+        checks.raise_errors(split.data_dir, checks.map_faults(study))  # The map is still scored.
         return None, seen_in
 
 

@@ -47,7 +47,7 @@ class StudyErrors:
         return sum(map(len, vars(self).values()))
 
     def __str__(self) -> str:
-        lists = {
+        lists: dict[str, Sequence[object]] = {
             "wrong numbers": [f"{true} as {predicted}" for true, predicted in self.wrong_numbers],
             "missed teeth": self.missed_teeth,
             "false teeth": self.false_teeth,
@@ -76,8 +76,10 @@ def _cells(outcome: Outcome) -> dict[str, object]:
     errors = StudyErrors.of(outcome)
     cells = {"study": outcome.study, "empty_chart": int(outcome.refused), "errors": str(errors)}
     if outcome.numbering:
-        wrong, missed, false = map(
-            len, (errors.wrong_numbers, errors.missed_teeth, errors.false_teeth)
+        wrong, missed, false = (
+            len(errors.wrong_numbers),
+            len(errors.missed_teeth),
+            len(errors.false_teeth),
         )
         right = len(outcome.numbering.tooth_pairs()) - wrong - missed - false
         cells |= {"matched_by": "mask" if outcome.masks else "box", "teeth": right + wrong + missed}

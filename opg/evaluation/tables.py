@@ -55,6 +55,8 @@ def scope(metrics: Metrics) -> str:
         f"Studies whose numbering is flagged ({counts['untrusted_numbering']} here) test "
         "segmentation only, so the other figures are of easier cases than a clinic's intake.",
     ]
+    if by_box := counts.get("with_boxes", counts["with_outlines"]) - counts["with_outlines"]:
+        sentences.append(f"Studies without sound masks ({by_box} here) are matched by box only.")
     return " ".join(sentences)
 
 
@@ -66,7 +68,7 @@ def runs_table(rows: Mapping[str, Sequence[Metrics]]) -> str:
     return (
         f"{table}\n\nA study that was refused, or that a file of predictions lacks, counts as an "
         'empty chart. "Trained on" counts the studies here that the model had in `train` or `val`, '
-        "if it recorded its images. Those flatter it."
+        "which flatter it. A dash means that its images are not recorded, so any may be among them."
     )
 
 

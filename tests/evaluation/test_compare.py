@@ -53,9 +53,11 @@ def folds(name, *teeth_found, **settings):
     ]
 
 
-def test_folds_are_pooled_so_that_each_study_counts_once(compare):
+def test_folds_are_pooled_so_that_each_study_counts_once(compare, tmp_path):
     _, _, fa = compare(*folds("a", [4, 4, 4], [0]), *folds("b", [3, 3, 3], [0], depth=50)[::-1])
     assert (fa["a"]["mean"], fa["b"]["difference"]) == ("75.0", "-18.75")
+    # No fold has a record of its images, so the page must not say that none was trained on.
+    assert "| 0 | - |\n" in (tmp_path / "out/comparison.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
