@@ -69,6 +69,8 @@ class Views:
             "dispute": word and _dispute(word),
         }
         record = session.charts.record(study.name)
+        if record["orientation"]["mirrored"] != session.overviews[study.name].mirrored:
+            raise OpgError(f"{study.name} was charted again; stop `opg review` and start it again")
         scene = self._scene(study, len(record["objects"]))
         return render_report(
             record, scene, study.pixel_digest, hide_model=task.hides_model, server=server

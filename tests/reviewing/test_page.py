@@ -14,6 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 from opg.data.checks import read_verified
 from opg.data.reviews import Sample, read_review
 from opg.dentition import ARCHES, SITE_INDEX
+from opg.reporting.index import Line
+from opg.reporting.pages import TEMPLATES
 from opg.reviewing.collection import read_reviews
 from opg.reviewing.consensus import final_word
 from opg.reviewing.server import open_server
@@ -334,3 +336,19 @@ def test_from_disk_a_draft_is_kept_and_no_save_is_claimed(page, charts, tmp_path
     page.wait_for_selector("#site-31.has-implant")
     page.set_input_files("#open", charts / "361.json")
     expect(page.locator("#message")).to_contain_text("not a review of this radiograph")
+
+
+def test_a_long_list_lays_out_a_page_of_rows_and_sorts_them_all(page, tmp_path):
+    lines = [
+        Line(f"s{n}", f"s{n}.html", "", "", n % 7, (n, 0, 0, 0, 0, n // 249)) for n in range(250)
+    ]
+    totals = {"refused": [], "not_read": [], "sites": [], "studies": []}
+    text = TEMPLATES.get_template("index.html").render(lines=lines, **totals)
+    (tmp_path / "index.html").write_text(text, encoding="utf-8")
+    page.goto((tmp_path / "index.html").as_uri())
+    page.get_by_role("button", name="Missing").click()
+    assert studies(page) == [f"s{n}" for n in range(249, 149, -1)]
+    page.click("#later")
+    assert studies(page)[0] == "s149"
+    page.select_option("[name=has]", label="With: implant")
+    assert studies(page) == ["s249"]

@@ -33,6 +33,8 @@ function drawOutlines(chart, chosen) {
   all("#layer-numbers text").forEach((text, index) => {
     const fdi = chart[`number ${index}`];
     text.textContent = fdi ? nameOf(fdi) : "";
+    // Names of three letters would run into each other, unless they stand at two heights.
+    text.setAttribute("dy", text.textContent.length > 2 && SITES.indexOf(fdi) % 2 ? "1.2em" : 0);
     text.classList.toggle("marked", Boolean(fdi && markAt(chart, fdi)));
     outlinePaths[index].classList.toggle("removed", !fdi);
     outlinePaths[index].classList.toggle("chosen", fdi === chosen);
@@ -73,7 +75,7 @@ function drawFinding(row, chart, fdi) {
 // Each button says beforehand what it would do.
 function drawShift(button, chart, fdi, direction) {
   const run = runToGap(chart, fdi, direction);
-  const text = !run ? "Renumber" : run.length > 2 ? `Shift ${run.length - 1} teeth` : `Renumber ${nameOf(run[1])}`;
+  const text = !run ? "Renumber" : run.length > 2 ? `Shift ${run.length - 1} teeth` : `Renumber as ${nameOf(run[1])}`;
   button.textContent = direction < 0 ? `◂ ${text}` : `${text} ▸`;
   button.disabled = !run;
 }

@@ -39,7 +39,7 @@ const store = {
       this.fault = null;
     } catch (error) {
       const cause = error instanceof Refusal ? error.message : "opg review does not answer";
-      this.fault = `Not saved: ${cause}. Download the review into the reviews folder to keep your last change.`;
+      this.fault = `Not saved: ${cause}. To keep the last change, download the review into your folder.`;
       say(this.fault, true);
       setTimeout(() => this.save(), RETRY_MILLISECONDS);
     }
