@@ -17,10 +17,13 @@ const nameOf = (fdi) => data.names[fdi][byId("notation").value];
 const archOf = (fdi) => SITES.filter((site) => site < 30 === fdi < 30);
 const isTicked = (chart, fdi, finding) => chart[`tick ${fdi} ${finding}`];
 const isUnsure = (chart, fdi, finding) => chart[`unsure ${fdi} ${finding}`];
-const holds = (chart, fdi, kind) => (kind === "implant" ? isTicked(chart, fdi, "implant") : !isTicked(chart, fdi, "missing"));
+const holds = (chart, fdi, kind) =>
+  kind === "implant" ? isTicked(chart, fdi, "implant") : !isTicked(chart, fdi, "missing");
 const isGap = (chart, fdi) => !holds(chart, fdi, "tooth") && !holds(chart, fdi, "implant");
-const objectsAt = (chart, fdi) => [...OBJECTS.keys()].filter((index) => chart[`number ${index}`] === fdi);
-const siteKeys = (fdi) => FINDINGS.flatMap((finding) => [`tick ${fdi} ${finding}`, `unsure ${fdi} ${finding}`]);
+const objectsAt = (chart, fdi) =>
+  [...OBJECTS.keys()].filter((index) => chart[`number ${index}`] === fdi);
+const siteKeys = (fdi) =>
+  FINDINGS.flatMap((finding) => [`tick ${fdi} ${finding}`, `unsure ${fdi} ${finding}`]);
 const sameAtSite = (a, b, fdi) => siteKeys(fdi).every((key) => a[key] === b[key]);
 
 function setCells(chart, cells) {
@@ -38,7 +41,8 @@ function setNumber(chart, index, fdi) {
 // Every tooth present, and nothing else.
 function blankChart() {
   const chart = { reviewed: false };
-  for (const fdi of SITES) for (const key of [...siteKeys(fdi), `settled ${fdi}`]) chart[key] = false;
+  for (const fdi of SITES)
+    for (const key of [...siteKeys(fdi), `settled ${fdi}`]) chart[key] = false;
   return chart;
 }
 
@@ -58,4 +62,5 @@ function modelSiteOf(chart, fdi) {
   return objectsAt(START, fdi).some((each) => chart[`number ${each}`]) ? null : fdi;
 }
 
-const markAt = (chart, fdi) => (chart[`settled ${fdi}`] ? undefined : MARKS[modelSiteOf(chart, fdi)]);
+const markAt = (chart, fdi) =>
+  chart[`settled ${fdi}`] ? undefined : MARKS[modelSiteOf(chart, fdi)];

@@ -4,7 +4,12 @@ const tick = (finding) => edit((chart) => toggleTick(chart, chosen, finding));
 const doubt = (findings) => edit((chart) => toggleUnsure(chart, chosen, findings));
 const shift = (direction) => edit((chart) => shiftRun(chart, chosen, direction));
 const nextMark = (direction) => chooseMark(direction) || say("No site is marked.");
-const move = (step) => choose((Math.abs(step) > 1 ? SITES[SITES.indexOf(chosen) + step] : archOf(chosen)[archOf(chosen).indexOf(chosen) + step]) ?? chosen);
+const move = (step) =>
+  choose(
+    (Math.abs(step) > 1
+      ? SITES[SITES.indexOf(chosen) + step]
+      : archOf(chosen)[archOf(chosen).indexOf(chosen) + step]) ?? chosen,
+  );
 
 function take(reader) {
   const review = dispute?.reviews[reader];
@@ -28,7 +33,12 @@ const REPEATING_KEYS = {
 
 // These act once a press: a held Enter must not finish studies that nobody saw.
 const KEYS = {
-  ...Object.fromEntries(FINDINGS.flatMap((finding, place) => [[place + 1, () => tick(finding)], [`shift ${place + 1}`, () => doubt([finding])]])),
+  ...Object.fromEntries(
+    FINDINGS.flatMap((finding, place) => [
+      [place + 1, () => tick(finding)],
+      [`shift ${place + 1}`, () => doubt([finding])],
+    ]),
+  ),
   enter: finish,
   " ": () => nextMark(1),
   "shift  ": () => nextMark(-1),
@@ -70,10 +80,18 @@ const BUTTONS = {
 
 // Digits go by their place on the keyboard, and so do letters in a script other than Latin.
 function keyName(event) {
-  const byPlace = event.code.match(/^Digit([0-6])$/) ?? (/^\P{ASCII}$/u.test(event.key) ? event.code.match(/^Key(.)$/) : null);
+  const byPlace =
+    event.code.match(/^Digit([0-6])$/) ??
+    (/^\P{ASCII}$/u.test(event.key) ? event.code.match(/^Key(.)$/) : null);
   const key = (byPlace?.[1] ?? event.key).toLowerCase();
   const needsShift = "+=?".includes(key) || key === "0";
-  return [(event.ctrlKey || event.metaKey) && "control", event.shiftKey && !needsShift && "shift", key].filter(Boolean).join(" ");
+  return [
+    (event.ctrlKey || event.metaKey) && "control",
+    event.shiftKey && !needsShift && "shift",
+    key,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 // A control that was reached with Tab keeps its own keys.
@@ -105,7 +123,9 @@ function bindControls() {
     row.querySelector("input").addEventListener("change", () => tick(row.dataset.finding));
     row.querySelector(".unsure").addEventListener("click", () => doubt([row.dataset.finding]));
   }
-  byId("reviewed").addEventListener("change", ({ target }) => edit((chart) => setFinished(chart, target.checked)));
+  byId("reviewed").addEventListener("change", ({ target }) =>
+    edit((chart) => setFinished(chart, target.checked)),
+  );
   byId("renumber").addEventListener("submit", (event) => {
     event.preventDefault();
     edit((chart) => renumber(chart, chosen, byId("number").value));
@@ -113,11 +133,19 @@ function bindControls() {
     focusChart();
   });
   byId("notation").addEventListener("change", () => choose(chosen));
-  byId("reader")?.addEventListener("keydown", ({ key }) => key === "Enter" && setTimeout(focusChart));
-  watchPointer((index) => index >= 0 && choose(work.chart[`number ${index}`] ?? OBJECTS[index].fdi));
+  byId("reader")?.addEventListener(
+    "keydown",
+    ({ key }) => key === "Enter" && setTimeout(focusChart),
+  );
+  watchPointer(
+    (index) => index >= 0 && choose(work.chart[`number ${index}`] ?? OBJECTS[index].fdi),
+  );
   addEventListener("keydown", onKey);
   // After a click, the keys belong to the chart again.
-  addEventListener("pointerup", ({ target }) => target.closest("select, #reader, #number, dialog") || setTimeout(focusChart));
+  addEventListener(
+    "pointerup",
+    ({ target }) => target.closest("select, #reader, #number, dialog") || setTimeout(focusChart),
+  );
   byId("keys").addEventListener("close", focusChart);
   addEventListener("beforeunload", (event) => store.isSafe || event.preventDefault());
 }

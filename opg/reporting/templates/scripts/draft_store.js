@@ -11,10 +11,14 @@ const store = {
 
   start() {
     byId("reader").value = this.reader;
-    byId("reader").addEventListener("change", ({ target }) => this.changeReader(target.value.trim()));
+    byId("reader").addEventListener("change", ({ target }) =>
+      this.changeReader(target.value.trim()),
+    );
     byId("open").addEventListener("change", ({ target }) => this.open(target));
     byId("notation").value = recall("localStorage", "notation") ?? "fdi";
-    byId("notation").addEventListener("change", ({ target }) => remember("localStorage", "notation", target.value));
+    byId("notation").addEventListener("change", ({ target }) =>
+      remember("localStorage", "notation", target.value),
+    );
     addEventListener("storage", ({ key }) => key === `opg ${this.key}` && replaceWork(this.load()));
     return this.load();
   },
@@ -31,7 +35,10 @@ const store = {
     draft.findings = draft.findings.filter((cell) => cell.positive || cell.unsure);
     for (const found of draft.objects) found.outline = boxOf(found.outline);
     this.isSafe = remember("localStorage", this.key, draft);
-    showSaved(this.isSafe ? "Draft in this browser only" : "NO DRAFT KEPT: download the review", !this.isSafe);
+    showSaved(
+      this.isSafe ? "Draft in this browser only" : "NO DRAFT KEPT: download the review",
+      !this.isSafe,
+    );
   },
 
   // Work done without a name becomes the named reader's. Another reader's never does.
@@ -52,10 +59,17 @@ const store = {
   async open(input) {
     const [file] = input.files;
     if (!file) return;
-    const review = await file.text().then(JSON.parse).catch(() => null);
+    const review = await file
+      .text()
+      .then(JSON.parse)
+      .catch(() => null);
     input.value = "";
-    if (!this.isReviewOfThis(review)) return say(`${file.name} is not a review of this radiograph.`, true);
-    const whose = review.reader && review.reader !== this.reader ? ` It is by ${review.reader}; a download will bear the name above.` : "";
+    if (!this.isReviewOfThis(review))
+      return say(`${file.name} is not a review of this radiograph.`, true);
+    const whose =
+      review.reader && review.reader !== this.reader
+        ? ` It is by ${review.reader}; a download will bear the name above.`
+        : "";
     if (!this.reader && review.reader) this.changeReader((byId("reader").value = review.reader));
     edit((chart) => {
       Object.assign(chart, fromReview(review).chart);

@@ -23,7 +23,9 @@ function choose(fdi) {
 function chooseMark(direction) {
   const order = direction > 0 ? SITES : [...SITES].reverse();
   const after = order.indexOf(chosen) + 1;
-  const next = [...order.slice(after), ...order.slice(0, after)].find((fdi) => markAt(work.chart, fdi));
+  const next = [...order.slice(after), ...order.slice(0, after)].find((fdi) =>
+    markAt(work.chart, fdi),
+  );
   if (next) choose(next);
   return Boolean(next);
 }
@@ -46,7 +48,8 @@ function edit(change) {
   try {
     if (store.fault) throw new Refusal(store.fault);
     const done = change(chart);
-    if (dispute) for (const fdi of SITES) chart[`settled ${fdi}`] ||= !sameAtSite(chart, work.chart, fdi);
+    if (dispute)
+      for (const fdi of SITES) chart[`settled ${fdi}`] ||= !sameAtSite(chart, work.chart, fdi);
     const next = withStep(work, chart, done);
     say(done.text, Boolean(done.warns));
     if (next === work) return true;

@@ -11,7 +11,8 @@ function whyFixed(chart, fdi, finding) {
   if (finding === "missing" && hasImplant && isTicked(chart, fdi, "missing")) {
     return "An implant stands where the tooth is missing. Untick the implant first.";
   }
-  if (!OF_A_TOOTH.includes(finding) || isTicked(chart, fdi, finding) || holds(chart, fdi, "tooth")) return null;
+  if (!OF_A_TOOTH.includes(finding) || isTicked(chart, fdi, finding) || holds(chart, fdi, "tooth"))
+    return null;
   return hasImplant
     ? "Findings 2 to 5 describe a natural tooth, so an implant's crown is not charted."
     : "Findings 2 to 5 describe a natural tooth, so a pontic is charted as missing.";
@@ -26,14 +27,21 @@ function toggleTick(chart, fdi, finding) {
   const lost = removesTooth ? removeTooth(chart, fdi) : [];
   matchOutlines(chart, fdi);
   const did = `${nameOf(fdi)}: ${TITLES[finding].toLowerCase()} ${positive ? "ticked" : "unticked"}.`;
-  if (lost.length) return { text: `${did} The tooth is removed, with: ${lost.join(", ")}. Z brings it back.`, warns: true };
+  if (lost.length)
+    return {
+      text: `${did} The tooth is removed, with: ${lost.join(", ")}. Z brings it back.`,
+      warns: true,
+    };
   return { text: removesTooth ? `${did} The tooth is removed.` : did };
 }
 
 // Gives the titles of the ticks that went with it.
 function removeTooth(chart, fdi) {
   const lost = OF_A_TOOTH.filter((finding) => isTicked(chart, fdi, finding));
-  setCells(chart, [{ fdi, finding: "missing", positive: true }, ...OF_A_TOOTH.map((finding) => ({ fdi, finding }))]);
+  setCells(chart, [
+    { fdi, finding: "missing", positive: true },
+    ...OF_A_TOOTH.map((finding) => ({ fdi, finding })),
+  ]);
   return lost.map((finding) => TITLES[finding].toLowerCase());
 }
 
@@ -42,7 +50,8 @@ function matchOutlines(chart, fdi) {
   for (const index of objectsAt(chart, fdi)) setNumber(chart, index, fdi);
   OBJECTS.forEach((found, index) => {
     const isOutlined = objectsAt(chart, fdi).some((each) => OBJECTS[each].kind === found.kind);
-    if (found.fdi === fdi && chart[`number ${index}`] === null && !isOutlined) setNumber(chart, index, fdi);
+    if (found.fdi === fdi && chart[`number ${index}`] === null && !isOutlined)
+      setNumber(chart, index, fdi);
   });
 }
 
@@ -55,14 +64,18 @@ function toggleUnsure(chart, fdi, findings) {
 }
 
 function takeWord(chart, fdi, review) {
-  setCells(chart, review.findings.filter((cell) => cell.fdi === fdi));
+  setCells(
+    chart,
+    review.findings.filter((cell) => cell.fdi === fdi),
+  );
   chart[`settled ${fdi}`] = true;
   return { text: `${nameOf(fdi)}: settled as ${review.reader} read it.` };
 }
 
 function setFinished(chart, finished) {
   const open = dispute ? SITES.filter((fdi) => markAt(chart, fdi)) : [];
-  if (finished && open.length) throw new Refusal(`Still to settle: ${open.map(nameOf).join(", ")}.`);
+  if (finished && open.length)
+    throw new Refusal(`Still to settle: ${open.map(nameOf).join(", ")}.`);
   chart.reviewed = finished;
   return { text: finished ? "Marked as finished." : "Marked as unfinished." };
 }

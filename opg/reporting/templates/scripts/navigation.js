@@ -8,7 +8,9 @@ function linkTo(which) {
   if (which === "list") return byId("list").href;
   if (placeInQueue < 0) return server?.links[which] ?? undefined;
   if (which !== "unfinished") return queue[placeInQueue + (which === "next" ? 1 : -1)]?.href;
-  return [...queue.slice(placeInQueue + 1), ...queue.slice(0, placeInQueue)].find((each) => !each.finished)?.href;
+  return [...queue.slice(placeInQueue + 1), ...queue.slice(0, placeInQueue)].find(
+    (each) => !each.finished,
+  )?.href;
 }
 
 async function go(which) {

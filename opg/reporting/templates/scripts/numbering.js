@@ -19,25 +19,37 @@ function rotate(chart, sites) {
 }
 
 function requireOccupied(chart, fdi) {
-  if (isGap(chart, fdi)) throw new Refusal(`Nothing is at ${nameOf(fdi)} to renumber. Choose the tooth itself.`);
+  if (isGap(chart, fdi))
+    throw new Refusal(`Nothing is at ${nameOf(fdi)} to renumber. Choose the tooth itself.`);
 }
 
 // Moves a tooth by one site. It pushes its neighbours along, as far as the next gap.
 function shiftRun(chart, fdi, direction) {
   requireOccupied(chart, fdi);
   const run = runToGap(chart, fdi, direction);
-  if (!run) throw new Refusal("The arch has no gap on that side. First remove the tooth that is not there.");
+  if (!run)
+    throw new Refusal(
+      "The arch has no gap on that side. First remove the tooth that is not there.",
+    );
   rotate(chart, run);
   const names = (sites) => sites.map(nameOf).join(", ");
-  return { text: `Renumbered ${names(run.slice(0, -1))} as ${names(run.slice(1))}.`, choose: run[1] };
+  return {
+    text: `Renumbered ${names(run.slice(0, -1))} as ${names(run.slice(1))}.`,
+    choose: run[1],
+  };
 }
 
 function renumber(chart, fdi, name) {
   requireOccupied(chart, fdi);
   const to = SITES.find((site) => nameOf(site) === name.trim().toUpperCase());
-  if (!to) throw new Refusal(`"${name}" is no site in ${byId("notation").selectedOptions[0].text} notation.`);
+  if (!to)
+    throw new Refusal(
+      `"${name}" is no site in ${byId("notation").selectedOptions[0].text} notation.`,
+    );
   const swaps = !isGap(chart, to);
   rotate(chart, [fdi, to]);
-  const text = swaps ? `${nameOf(fdi)} and ${nameOf(to)} changed places.` : `Renumbered ${nameOf(fdi)} as ${nameOf(to)}.`;
+  const text = swaps
+    ? `${nameOf(fdi)} and ${nameOf(to)} changed places.`
+    : `Renumbered ${nameOf(fdi)} as ${nameOf(to)}.`;
   return { text, warns: swaps, choose: to };
 }

@@ -11,7 +11,9 @@ const store = {
 
   start() {
     byId("notation").value = server.notation;
-    byId("notation").addEventListener("change", ({ target }) => this.post(server.links.notation, target.value, { keepalive: true }).catch(() => {}));
+    byId("notation").addEventListener("change", ({ target }) =>
+      this.post(server.links.notation, target.value, { keepalive: true }).catch(() => {}),
+    );
     addEventListener("focus", () => this.refresh().catch(() => {}));
     this.report();
     if (server.notice) say(server.notice, true);
@@ -46,7 +48,10 @@ const store = {
   },
 
   async send(sent) {
-    const response = await this.post(server.links.review, { after: this.savedAt, review: toReview(sent) });
+    const response = await this.post(server.links.review, {
+      after: this.savedAt,
+      review: toReview(sent),
+    });
     if (response.status === 409) return this.join(await response.json());
     if (!response.ok) throw new Refusal(await response.text());
     [this.confirmed, this.savedAt] = [sent, (await response.json()).saved_at];
@@ -59,21 +64,34 @@ const store = {
     [this.confirmed, this.savedAt] = [theirs, review?.saved_at ?? null];
     replaceWork(chart ? withStep(theirs, chart, work.history.at(-1)) : theirs);
     if (chart) say("This now includes the changes made in another tab.");
-    else say("Another tab changed that tooth first, so your last change was not made. This is what is saved.", true);
+    else
+      say(
+        "Another tab changed that tooth first, so your last change was not made. This is what is saved.",
+        true,
+      );
   },
 
   async refresh() {
     const known = this.savedAt;
     const review = await (await fetch(server.links.review)).json();
-    if (this.isSafe && this.savedAt === known && review && review.saved_at !== known) this.join(review);
+    if (this.isSafe && this.savedAt === known && review && review.saved_at !== known)
+      this.join(review);
   },
 
   post(url, body, options) {
-    return fetch(url, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), ...options });
+    return fetch(url, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(body),
+      ...options,
+    });
   },
 
   report() {
-    showSaved(this.fault ? "NOT SAVED" : this.savedAt ? "Saved" : "No change yet", Boolean(this.fault));
+    showSaved(
+      this.fault ? "NOT SAVED" : this.savedAt ? "Saved" : "No change yet",
+      Boolean(this.fault),
+    );
     byId("save").hidden = !this.fault;
   },
 };

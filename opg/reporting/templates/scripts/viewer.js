@@ -5,7 +5,10 @@ const MAX_ZOOM = 16;
 const NUMBER_PIXELS = 12;
 const DRAG_PIXELS = 4;
 // How far the usual tooth lies from the midline, as a share of the picture's width, from 1 to 8.
-const USUAL_OFFSETS = { upper: [0.03, 0.08, 0.125, 0.17, 0.215, 0.27, 0.33, 0.385], lower: [0.02, 0.055, 0.1, 0.15, 0.205, 0.27, 0.34, 0.41] };
+const USUAL_OFFSETS = {
+  upper: [0.03, 0.08, 0.125, 0.17, 0.215, 0.27, 0.33, 0.385],
+  lower: [0.02, 0.055, 0.1, 0.15, 0.205, 0.27, 0.34, 0.41],
+};
 
 const outlinePaths = all("#layer-outlines path");
 const BOXES = outlinePaths.map((path) => {
@@ -15,21 +18,35 @@ const BOXES = outlinePaths.map((path) => {
 const centreOf = ([low, high]) => [0, 1].map((axis) => (low[axis] + high[axis]) / 2);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-const view = { zoom: 1, centre: SIZE.map((length) => length / 2), spot: [0, 0], spotSize: [0, 0], sourceScale: 1 };
+const view = {
+  zoom: 1,
+  centre: SIZE.map((length) => length / 2),
+  spot: [0, 0],
+  spotSize: [0, 0],
+  sourceScale: 1,
+};
 
 function usualPlace(fdi) {
   const offset = USUAL_OFFSETS[fdi < 30 ? "upper" : "lower"][(fdi % 10) - 1];
   const side = archOf(fdi).indexOf(fdi) < 8 ? -1 : 1;
-  return [SIZE[0] * (0.5 + side * offset), SIZE[1] * (fdi < 30 ? 0.4 - 0.3 * offset ** 2 : 0.74 - 0.7 * offset ** 2)];
+  return [
+    SIZE[0] * (0.5 + side * offset),
+    SIZE[1] * (fdi < 30 ? 0.4 - 0.3 * offset ** 2 : 0.74 - 0.7 * offset ** 2),
+  ];
 }
 
 // A site without an outline is taken to be as far from its usual place as its nearest neighbours are.
 function estimatedPlace(chart, fdi) {
   const arch = archOf(fdi);
   const outlined = (sites) => sites.find((site) => objectsAt(chart, site).length);
-  const neighbours = [arch.slice(0, arch.indexOf(fdi)).reverse(), arch.slice(arch.indexOf(fdi))].map(outlined).filter(Boolean);
-  const shift = (site, axis) => centreOf(BOXES[objectsAt(chart, site)[0]])[axis] - usualPlace(site)[axis];
-  return usualPlace(fdi).map((value, axis) => neighbours.reduce((sum, site) => sum + shift(site, axis) / neighbours.length, value));
+  const neighbours = [arch.slice(0, arch.indexOf(fdi)).reverse(), arch.slice(arch.indexOf(fdi))]
+    .map(outlined)
+    .filter(Boolean);
+  const shift = (site, axis) =>
+    centreOf(BOXES[objectsAt(chart, site)[0]])[axis] - usualPlace(site)[axis];
+  return usualPlace(fdi).map((value, axis) =>
+    neighbours.reduce((sum, site) => sum + shift(site, axis) / neighbours.length, value),
+  );
 }
 
 function lookAtSite(chart, fdi) {
@@ -41,30 +58,45 @@ function lookAtSite(chart, fdi) {
 }
 
 function setViewBox(svg, centre, size) {
-  svg.setAttribute("viewBox", [centre[0] - size[0] / 2, centre[1] - size[1] / 2, ...size].join(" "));
+  svg.setAttribute(
+    "viewBox",
+    [centre[0] - size[0] / 2, centre[1] - size[1] / 2, ...size].join(" "),
+  );
 }
 
-const screenSize = (svg) => [svg.getBoundingClientRect().width || 1, svg.getBoundingClientRect().height || 1];
-const fitScale = (svg, size) => Math.min(...screenSize(svg).map((pixels, axis) => pixels / size[axis]));
+const screenSize = (svg) => [
+  svg.getBoundingClientRect().width || 1,
+  svg.getBoundingClientRect().height || 1,
+];
+const fitScale = (svg, size) =>
+  Math.min(...screenSize(svg).map((pixels, axis) => pixels / size[axis]));
 
 function drawView() {
   const [main, crop] = [byId("radiograph"), byId("crop")];
   const scale = view.zoom * fitScale(main, SIZE);
   const shown = screenSize(main).map((pixels, axis) => Math.min(pixels / scale, SIZE[axis]));
-  view.centre = view.centre.map((value, axis) => clamp(value, shown[axis] / 2, SIZE[axis] - shown[axis] / 2));
+  view.centre = view.centre.map((value, axis) =>
+    clamp(value, shown[axis] / 2, SIZE[axis] - shown[axis] / 2),
+  );
   setViewBox(main, view.centre, shown);
   main.style.setProperty("--number-size", `${NUMBER_PIXELS / scale}px`);
   byId("zoom").textContent = `${Math.round((100 * scale) / view.sourceScale)}%`;
   // The enlarged site is never smaller than it is in the file.
   const wanted = [Math.max(view.spotSize[0], 140), Math.max(view.spotSize[1], 330)];
   const cropScale = Math.max(fitScale(crop, wanted), view.sourceScale);
-  setViewBox(crop, view.spot, screenSize(crop).map((pixels) => pixels / cropScale));
+  setViewBox(
+    crop,
+    view.spot,
+    screenSize(crop).map((pixels) => pixels / cropScale),
+  );
 }
 
 // The point `around` stays where it is on the screen.
 function zoomBy(factor, around = view.spot) {
   const zoom = clamp(view.zoom * factor, 1, MAX_ZOOM);
-  view.centre = view.centre.map((value, axis) => around[axis] + ((value - around[axis]) * view.zoom) / zoom);
+  view.centre = view.centre.map(
+    (value, axis) => around[axis] + ((value - around[axis]) * view.zoom) / zoom,
+  );
   view.zoom = zoom;
   drawView();
 }
@@ -96,7 +128,10 @@ function toggleBare() {
 
 function drawLayers() {
   for (const { value, checked } of all("#layers input")) {
-    const drawn = value === "outlines" ? [byId("layer-outlines"), byId("crop-outline")] : [byId(`layer-${value}`)];
+    const drawn =
+      value === "outlines"
+        ? [byId("layer-outlines"), byId("crop-outline")]
+        : [byId(`layer-${value}`)];
     for (const element of drawn) element.style.display = checked ? "" : "none";
   }
 }
@@ -105,7 +140,9 @@ function drawLayers() {
 function watchPointer(onClick) {
   const svg = byId("radiograph");
   const pointOf = (event) => {
-    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(
+      svg.getScreenCTM().inverse(),
+    );
     return [x, y];
   };
   let press = null;
@@ -116,9 +153,13 @@ function watchPointer(onClick) {
   });
   svg.addEventListener("pointermove", (event) => {
     if (!press) return;
-    press.dragged ||= Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY) > DRAG_PIXELS;
+    press.dragged ||=
+      Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY) >
+      DRAG_PIXELS;
     if (!press.dragged) return;
-    view.centre = pointOf(event).map((value, axis) => view.centre[axis] + press.point[axis] - value);
+    view.centre = pointOf(event).map(
+      (value, axis) => view.centre[axis] + press.point[axis] - value,
+    );
     drawView();
   });
   svg.addEventListener("pointerup", () => {
@@ -130,10 +171,14 @@ function watchPointer(onClick) {
     drawView();
   });
   svg.addEventListener("lostpointercapture", () => (press = null));
-  svg.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    zoomBy(2 ** (-clamp(event.deltaY, -100, 100) / 300), pointOf(event));
-  }, { passive: false });
+  svg.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      zoomBy(2 ** (-clamp(event.deltaY, -100, 100) / 300), pointOf(event));
+    },
+    { passive: false },
+  );
 }
 
 function startViewer() {
@@ -143,17 +188,26 @@ function startViewer() {
     drawView();
   });
   source.src = byId("picture").getAttribute("href");
-  all("#layer-numbers text").forEach((text, index) => centreOf(BOXES[index]).forEach((value, axis) => text.setAttribute("xy"[axis], value)));
-  for (const input of all("#layers input")) input.checked = !recall("sessionStorage", "hidden layers")?.includes(input.value);
+  all("#layer-numbers text").forEach((text, index) =>
+    centreOf(BOXES[index]).forEach((value, axis) => text.setAttribute("xy"[axis], value)),
+  );
+  for (const input of all("#layers input"))
+    input.checked = !recall("sessionStorage", "hidden layers")?.includes(input.value);
   drawLayers();
   byId("layers").addEventListener("change", () => {
-    remember("sessionStorage", "hidden layers", all("#layers input:not(:checked)").map((input) => input.value));
+    remember(
+      "sessionStorage",
+      "hidden layers",
+      all("#layers input:not(:checked)").map((input) => input.value),
+    );
     drawLayers();
   });
   for (const input of all(".tone input")) input.addEventListener("input", drawTones);
   // Paper always gets the whole radiograph.
   const paper = matchMedia("print");
   new ResizeObserver(() => paper.matches || drawView()).observe(byId("viewer"));
-  addEventListener("beforeprint", () => byId("radiograph").setAttribute("viewBox", `0 0 ${SIZE.join(" ")}`));
+  addEventListener("beforeprint", () =>
+    byId("radiograph").setAttribute("viewBox", `0 0 ${SIZE.join(" ")}`),
+  );
   addEventListener("afterprint", drawView);
 }
