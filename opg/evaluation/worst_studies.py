@@ -16,7 +16,7 @@ from opg.evaluation.per_study import StudyErrors
 from opg.outlines import mask_outlines, outline_centre
 from opg.reading.radiograph import read_radiograph
 from opg.reporting.overlay import font
-from opg.reporting.picture import jaws_window
+from opg.reporting.picture import drawn_size, jaws_window
 
 MAX_STUDIES = 3
 
@@ -41,10 +41,9 @@ def draw_study(study: Study, predicted: Sequence[Instance], errors: StudyErrors)
     radiograph = read_radiograph(study.image_path)
     framing, labelled = radiograph.framing, [Instance.of(each) for each in study.objects or ()]
     # Where there are labels they set the crop, so that no stray prediction brings a corner in.
-    low, high = jaws_window([framing.to_relative(_corners(each)) for each in labelled or predicted])
-    aspect = (high - low) * (np.clip(framing.size[0] / framing.size[1], 1.7, 2.4), 1)
-    size = _WIDTH, round(_WIDTH * aspect[1] / aspect[0])
-    box = (np.array([low, high]) * framing.size).ravel()
+    window = jaws_window([framing.to_relative(_corners(each)) for each in labelled or predicted])
+    size = drawn_size(window, framing, _WIDTH)
+    box = (window.corners * framing.size).ravel()
     jaws = Image.fromarray(radiograph.view).resize(size, Image.Resampling.BICUBIC, tuple(box))
     sides = (
         ("Label", labelled, [*errors.missed_teeth, *(n for n, _ in errors.wrong_numbers)]),
@@ -55,10 +54,7 @@ def draw_study(study: Study, predicted: Sequence[Instance], errors: StudyErrors)
     for left, (title, instances, wrong) in zip((0, _WIDTH + 8), sides, strict=True):
         panel = jaws.convert("RGB")
         outlines = [
-            [
-                (framing.to_relative(points) - low) / (high - low) * size
-                for points in _outlines(each)
-            ]
+            [window.to_relative(framing.to_relative(points)) * size for points in _outlines(each)]
             for each in instances
         ]
         _draw_objects(ImageDraw.Draw(panel), instances, outlines, wrong, with_findings)

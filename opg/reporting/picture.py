@@ -8,6 +8,7 @@ from PIL import Image
 
 from opg.chart import Chart
 from opg.dentition import Function
+from opg.geometry import Box
 
 WIDTH = 1400
 
@@ -21,9 +22,8 @@ FUNCTION_COLOURS = {
 }
 OUTLINE_COLOURS = {"tooth": "#f0e442", "implant": "#56ffd0"}
 
-# The top left and bottom right places.
-_USUAL_JAWS = np.array([[0.17, 0.2], [0.83, 0.87]])
-_MARGIN = np.array([0.02, 0.06])
+_USUAL_JAWS = Box(top=0.2, left=0.17, bottom=0.87, right=0.83)
+_MARGIN = 0.02, 0.06  # beside an outline, and above and below it
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -40,28 +40,32 @@ class Picture:
         return self.functions.shape[1], self.functions.shape[0]
 
 
-def jaws_window(places: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The top left and bottom right places of a crop that holds the jaws and these outlines."""
-    corners = np.vstack([_USUAL_JAWS, *(p + sign * _MARGIN for p in places for sign in (-1, 1))])
-    return corners.min(axis=0).clip(0, 1), corners.max(axis=0).clip(0, 1)
+def jaws_window(outlines: Iterable[np.ndarray]) -> Box:
+    """A crop that holds the jaws and these outlines. All are relative to the radiograph's view."""
+    around = (Box.around(outline).padded(*_MARGIN).corners for outline in outlines)
+    return Box.around(np.vstack([_USUAL_JAWS.corners, *around])).clipped()
+
+
+def drawn_size(window: Box, framing: Box, width: int) -> tuple[int, int]:
+    """A radiograph that was squeezed to a square is shown in the usual proportions again."""
+    aspect = np.clip(framing.size[0] / framing.size[1], 1.7, 2.4)
+    return width, round(width / aspect * window.size[1] / window.size[0])
 
 
 def crop_to_jaws(pixels: np.ndarray, chart: Chart) -> Picture:
     """The patient's right is always on the picture's left."""
-    extent = chart.framing.size
-    places = [chart.framing.to_relative(found.outline) for found in chart.objects]
-    corners = np.rint(np.array(jaws_window(places)) * extent).astype(int)
-    (left, top), (right, bottom) = corners
-    low, high = corners / extent
-    # A radiograph that was squeezed to a square is shown in the usual proportions again.
-    aspect = np.clip(extent[0] / extent[1], 1.7, 2.4)
-    size = WIDTH, round(WIDTH / aspect * (high - low)[1] / (high - low)[0])
-    in_map = (np.array([low, high]) * chart.functional_map.shape[::-1]).ravel()
+    framing = chart.framing
+    outlines = [framing.to_relative(found.outline) for found in chart.objects]
+    # It is cut at whole pixels, so that the source is not resampled.
+    in_pixels = Box.around(np.rint(jaws_window(outlines).corners * framing.size))
+    window = Box.around(in_pixels.corners / framing.size)
+    size = drawn_size(window, framing, WIDTH)
+    in_map = (window.corners * chart.functional_map.shape[::-1]).ravel()
     functions = Image.fromarray(chart.functional_map).resize(
         size, Image.Resampling.NEAREST, box=tuple(in_map)
     )
     return Picture(
-        Image.fromarray(chart.framing.view(pixels)[top:bottom, left:right]),
+        Image.fromarray(in_pixels.view(framing.view(pixels))),
         np.asarray(functions),
-        [(place - low) / (high - low) * size for place in places],
+        [window.to_relative(outline) * size for outline in outlines],
     )

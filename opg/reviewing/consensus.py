@@ -38,7 +38,8 @@ def final_word(saves: Sequence[Review]) -> FinalWord | None:
         return None
     words = np.array([each.findings for each in reviews])
     yes, no = (words == 1).any(axis=0), (words == 0).any(axis=0)
-    findings, disputed, settled_by = np.where(yes == no, np.nan, yes), yes & no, {}
+    findings, disputed = np.where(yes == no, np.nan, yes), yes & no
+    settled_by: dict[int, str] = {}
     for settlement in (each for each in saves if each.finished and each.settles):
         sites = np.flatnonzero(settlement.covered)
         findings[sites], disputed[sites] = settlement.findings[sites], False

@@ -82,7 +82,7 @@ class Views:
         if review and self._task.blind and review.objects is not None:
             history = () if review.model_id else review.history
             review = dataclasses.replace(review, objects=None, model_id=None, history=history)
-        return review and review_record(review)
+        return review_record(review) if review else None
 
     def _progress(self) -> dict[str, str]:
         return {name: self._session.progress(s) for name, s in self._session.studies.items()}
@@ -112,7 +112,7 @@ class Views:
         link = self.link("study", study.name) if "html" in study.suffixes else None
         if self._task.hides_model:
             word = session.word_to_settle(study) if self._task.settle else None
-            marks = word and len(word.disputed_sites)
+            marks = len(word.disputed_sites) if word else None
             line = index.Line(study.name, link, "", study.cause, marks)
         else:
             line = index.model_line(study, session.overviews[study.name], link)

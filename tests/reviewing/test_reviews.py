@@ -54,6 +54,7 @@ def test_a_finished_settlement_is_final_at_its_sites_alone(tmp_path):
     write_review(tmp_path / "ana/s.json", [CROWN], reviewed=False, **settlement)
     assert word(tmp_path).disputed_sites == [16, 36]
     write_review(tmp_path / "ana/s.json", [CROWN], **settlement)
+    write_review(tmp_path / "cy/s.json", settles=True, sites=[], minute=6)
     final = word(tmp_path)
     assert final.readers == ["ana", "bo"] and final.settled_by == {36: "ana"}
     assert final.disputed_sites == [16] and cells(final.findings == 1) == {CROWN}

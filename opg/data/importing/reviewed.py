@@ -50,7 +50,7 @@ class ReviewImport:
                 continue  # If it was reviewed, that is reported below.
             # One reader may have seen a DICOM file as an earlier opg decoded it, and one as now.
             former = legacy_digest(path) if dicom.is_dicom(read_head(path)) else None
-            digests = {radiograph.digest, former}
+            digests = {radiograph.digest, former or radiograph.digest}
             found = [self._waiting.pop(digest) for digest in digests & self._waiting.keys()]
             if found and (study := self._imported(images.studies[path], radiograph, digests)):
                 yield study
@@ -58,9 +58,7 @@ class ReviewImport:
             _log.error("%s: the radiograph of %s is not in --images", review.path, review.study)
             self.failures += 1
 
-    def _imported(
-        self, name: str, radiograph: Radiograph, digests: set[str | None]
-    ) -> Imported | None:
+    def _imported(self, name: str, radiograph: Radiograph, digests: set[str]) -> Imported | None:
         if self._reviews.latest(*digests)[-1].mirrored:
             radiograph = radiograph.assuming_mirrored()
         word = final_word(self._reviews.latest(*digests, mirrored=radiograph.framing.mirrored))
