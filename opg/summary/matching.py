@@ -29,6 +29,7 @@ class StudyIndex:
         self._named: dict[str, Study] = {}
         self._by_path: dict[Path, list[Study]] = collections.defaultdict(list)
         self._by_name: dict[_Parts, list[Study]] = collections.defaultdict(list)
+        self._by_relative_path: dict[_Parts, list[Study]] = collections.defaultdict(list)
         self._by_ending: dict[_Parts, list[Study]] = collections.defaultdict(list)
         self._by_number: dict[Decimal, list[Study]] = collections.defaultdict(list)
         for study in studies:
@@ -55,14 +56,11 @@ class StudyIndex:
         return self._elsewhere(parts) if _is_foreign(text) else None
 
     def _elsewhere(self, parts: _Parts) -> Match | None:
-        """A path from another computer or drive must end in the study's whole name."""
+        """Another computer's path must end in all that lies below the input folder."""
         for ending in _endings(parts):
-            for form in _forms(ending):
-                if studies := self._by_name.get(form):
-                    shared = max(
-                        (len(e) for e in _endings(parts) if e in self._by_ending), default=0
-                    )
-                    return Match(studies, (0, shared))
+            if studies := self._by_relative_path.get(ending):
+                shared = max(len(each) for each in _endings(parts) if each in self._by_ending)
+                return Match(studies, (0, shared))
         return None
 
     def _add(self, study: Study) -> None:
@@ -72,6 +70,8 @@ class StudyIndex:
             self._by_number[value].append(study)
         if study.path:
             self._by_path[study.path].append(study)
+            for form in _forms(_parts(study.relative_path)):
+                self._by_relative_path[form].append(study)
             for form in _forms(_parts(str(study.path))):
                 for ending in _endings(form):
                     self._by_ending[ending].append(study)
