@@ -78,13 +78,12 @@ def _pair_rows(pair: tuple[str, str], tables: np.ndarray) -> Iterator[Agreement]
     weights = bootstrap.study_weights(len(tables))
     for finding, table in by_finding.items():
         answered = table[table.any(axis=1)]
-        values = (
-            *_with_interval(cohen_kappa(weights @ table)),
-            len(answered),
-            *table.sum(axis=0).tolist(),
-            *bland_altman(answered[:, 1] - answered[:, 2]),
+        kappa = _with_interval(cohen_kappa(weights @ table))
+        both, only_a, only_b, neither = table.sum(axis=0).tolist()
+        counts = bland_altman(answered[:, 1] - answered[:, 2])
+        yield Agreement(
+            *pair, finding, *kappa, len(answered), both, only_a, only_b, neither, *counts
         )
-        yield Agreement(*pair, finding, *values)
 
 
 def _with_interval(kappas: np.ndarray) -> tuple[float, float, float]:

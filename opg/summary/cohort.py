@@ -114,7 +114,7 @@ def gather(folder: ChartFolder, reviews: ReviewCollection) -> Cohort:
 
 def _distinct(folder: ChartFolder) -> list[tuple[Study, list[str]]]:
     """Each study that is no repeat, with every digest by which a review may name its pixels."""
-    digests = collections.defaultdict(set)
+    digests: dict[str, set[str]] = collections.defaultdict(set)
     for study in folder.charted():
         digests[study.repeat_of or study.name] |= study.pixel_digests
     return [(s, sorted(digests[s.name])) for s in folder.charted() if not s.repeat_of]

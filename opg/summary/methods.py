@@ -103,14 +103,16 @@ def _reviewing(summary: Summary) -> Iterator[str]:
 
 def _prevalence(summary: Summary) -> Iterator[str]:
     everyone = summary.prevalence[EVERYONE]
-    if summary.knows_patients:
-        dated = summary.patients and any(row.date for row in summary.patients.rows.values())
-        rule = "the earliest" if dated else "the first by name"
+    if summary.patients and summary.knows_patients:
+        rows = summary.patients.rows.values()
+        rule = "the earliest" if any(row.date for row in rows) else "the first by name"
         patients = counted(everyone.patients, "patient")
         yield f"Prevalence is from one radiograph, {rule}, of each of {patients}."
+        if unnamed := sum(not row.patient for row in rows):
+            yield f"Each radiograph whose patient was not known ({unnamed:,}) counted as a patient."
     else:
         radiographs = counted(everyone.patients, "radiograph")
-        yield f"Prevalence is from {radiographs}, each taken to be of another patient."
+        yield f"Prevalence is from {radiographs}, each counted as one patient."
     yield (
         "Its 95% confidence intervals are exact (Clopper and Pearson 1934). Where sites are "
         "pooled, they use the effective sample size, with the patient as the cluster "

@@ -11,6 +11,7 @@ import numpy as np
 from opg import dentition
 from opg.reporting.pages import TEMPLATES
 from opg.summary import methods
+from opg.summary.agreement import Agreement
 from opg.summary.intervals import Estimate
 from opg.summary.prevalence import MEASURES, Prevalence
 from opg.summary.summary import EVERYONE, Summary
@@ -35,7 +36,7 @@ def render_page(summary: Summary) -> Iterator[str]:
     assert TEMPLATES.loader
     loader = jinja2.ChoiceLoader([jinja2.PackageLoader("opg.summary"), TEMPLATES.loader])
     everyone, paragraph = summary.prevalence[EVERYONE], methods.paragraph(summary)
-    pairs = collections.defaultdict(dict)
+    pairs: dict[tuple[str, str], dict[str, Agreement]] = collections.defaultdict(dict)
     for each in summary.agreement:
         pairs[each.reader_a, each.reader_b][each.finding] = each
     template = TEMPLATES.overlay(loader=loader).get_template("summary.html")

@@ -177,7 +177,7 @@ def _one_row_a_radiograph(
     path: Path, rows: Mapping[Study, Sequence[Row]]
 ) -> tuple[dict[str, Row], list[str]]:
     """Of the rows of a radiograph and its repeats the fullest counts, or else the first."""
-    copies = collections.defaultdict(list)
+    copies: dict[str, list[Row]] = collections.defaultdict(list)
     for study in sorted(rows, key=lambda study: bool(study.repeat_of)):
         first, *others = rows[study]
         for other in others:
