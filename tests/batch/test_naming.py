@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,11 @@ from opg.batch.naming import name_studies
         ({"/in/2019/scan.v2.JPG": 2, "/in/2019/IM0001": 2}, ["2019/scan.v2", "2019/IM0001"]),
         ({"/in/a.png": 1, "/in/a.jpg": 1, "/in/b.jpg": 1}, ["a.png", "a.jpg", "b"]),
         ({"/x/a.png": 1, "/y/A.png": 1}, ["x/a", "y/A"]),
-        ({"/in/a.png": 1, "/in/A.png": 1}, ["a", "A"]),
+        pytest.param(
+            {"/in/a.png": 1, "/in/A.png": 1},
+            ["a", "A"],
+            marks=pytest.mark.skipif(sys.platform == "win32", reason="they are one file there"),
+        ),
     ],
 )
 def test_names_are_short_and_distinct(files, expected):
