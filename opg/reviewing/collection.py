@@ -63,7 +63,7 @@ def read_reviews(path: Path) -> ReviewCollection:
 
 
 def reader_key(name: str) -> str:
-    """Ana and ana are one reader, as they are one folder on most laptops."""
+    """Names that differ only in case are one reader, as they are one folder on most laptops."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -77,7 +77,7 @@ def _may_be_review(path: Path) -> bool:
 
 
 def _folder_names(folders: set[Path], root: Path) -> dict[Path, str]:
-    """Folders of one name, such as ana/week1 and bo/week1, must not become one reader."""
+    """Folders of one name, such as a/week1 and b/week1, must not become one reader."""
     names = {folder: folder.resolve().name for folder in folders}
     uses = collections.Counter(map(reader_key, names.values()))
     return {

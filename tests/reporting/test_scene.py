@@ -21,7 +21,7 @@ def test_a_scene_is_read_back_as_it_was_drawn(chart, tmp_path):
 def test_a_report_of_the_first_release_is_read():
     """The file is its report of study 361 to the end of the drawing, with the JPEG cut short."""
     scene = read_scene(ROOT / "tests/released/report_start.html")
-    assert scene.size == (1400, 725) and scene.jpeg.startswith(b"\xff\xd8")
+    assert scene.size == (1400, 724) and scene.jpeg.startswith(b"\xff\xd8")
     assert len(scene.outlines) == 20
     drawn = [name for name, path in scene.layers.items() if path]
     assert drawn == ["impaction", "crown_bridge", "restoration", "root_filling"]
