@@ -14,8 +14,7 @@ from opg.config import Config
 Pipeline = paper.PaperPipeline | compact.CompactPipeline
 OperatingPoint = paper.OperatingPoint | compact.OperatingPoint
 
-# For a model that was calibrated without these decoders: their `min_score` and `iou`.
-_DEFAULT_SETTINGS = {"argmax_nms": (0.5, 0.3), "agnostic_nms": (0.3, 0.5)}
+_AGNOSTIC_IOU = 0.3  # Neighbours overlap too, so the IoU for NMS within a class would be too low.
 
 
 def choose_pipeline(config: Config, site_places: list[list[float]]) -> Pipeline:
@@ -37,7 +36,7 @@ class Calibration:
     def from_record(cls, record: Mapping[str, Any], config: Config) -> "Calibration":
         """The inverse of `record`, in the types of the pipeline that `config` chooses."""
         pipeline: Any = choose_pipeline(config, record["site_places"])
-        points = {}
+        points: dict[str, OperatingPoint] = {}
         for name, stored in record["operating_points"].items():
             settings = [stored[key] for key in _stored_keys(name)]
             points[name] = pipeline.operating_point(pipeline.decoder(name, *settings), stored)
@@ -54,11 +53,13 @@ class Calibration:
         return {"operating_points": points, "site_places": self.site_places}
 
     def operating_point(self, name: str) -> OperatingPoint:
-        """A decoder that was not calibrated has default settings, and the thresholds of `nms`."""
+        """A baseline that the model was not calibrated for takes the thresholds of `nms`."""
         if name in self.operating_points:
             return self.operating_points[name]
-        decoder = BASELINES[name](*_DEFAULT_SETTINGS[name])
-        return dataclasses.replace(self.operating_points["nms"], decoder=decoder)
+        point = self.operating_points["nms"]
+        min_score, iou = dataclasses.astuple(point.decoder)
+        decoder = BASELINES[name](min_score, _AGNOSTIC_IOU if name == "agnostic_nms" else iou)
+        return dataclasses.replace(point, decoder=decoder)
 
 
 def _stored_keys(name: str) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from opg import dentition
 from opg.charting.candidates import Candidates
 from opg.charting.suppression import suppress
 
-MIN_PROBABILITY = 0.01  # No decoder considers a number that is less likely than this.
+_MIN_PROBABILITY = 0.01  # of a number that is still worth trying
 # Far above the 150 or so of a trained model. It bounds the time that an untrained one takes.
 _MAX_ASSIGNMENTS = 400
 _MIN_IMPLANT_PROBABILITY = 0.5
@@ -55,7 +55,14 @@ class Assignments:
 def tooth_assignments(candidates: Candidates) -> Assignments:
     """Each candidate with each number that it may have."""
     teeth = np.arange(dentition.NUM_DETECTION_CLASSES)[dentition.TOOTH_CLASSES]
-    return _assignments(candidates, teeth, MIN_PROBABILITY)
+    return _assignments(candidates, teeth, _MIN_PROBABILITY)
+
+
+def argmax_assignments(candidates: Candidates) -> Assignments:
+    """Each candidate with its likeliest class other than the background, if that is a tooth."""
+    classes = candidates.likeliest_classes
+    objects = np.flatnonzero(classes != dentition.IMPLANT_CLASS)
+    return _ranked(candidates, objects, classes[objects])
 
 
 def decode_implants(candidates: Candidates) -> tuple[Detection, ...]:
@@ -68,7 +75,11 @@ def decode_implants(candidates: Candidates) -> tuple[Detection, ...]:
 
 def _assignments(candidates: Candidates, among: np.ndarray, min_probability: float) -> Assignments:
     objects, columns = np.nonzero(candidates.probabilities[:, among] > min_probability)
-    p = candidates.probabilities[objects, among[columns]].astype(float)
+    return _ranked(candidates, objects, among[columns])
+
+
+def _ranked(candidates: Candidates, objects: np.ndarray, classes: np.ndarray) -> Assignments:
+    p = candidates.probabilities[objects, classes].astype(float)
     best = np.argsort(-p, kind="stable")[:_MAX_ASSIGNMENTS]
-    objects, classes = objects[best], among[columns[best]]
+    objects, classes = objects[best], classes[best]
     return Assignments(objects, classes, p[best], candidates.overlaps(objects, classes))

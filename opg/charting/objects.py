@@ -9,9 +9,8 @@ from opg import dentition
 from opg.chart import ChartObject
 from opg.charting.decoding import Detection
 from opg.charting.findings import DECIMALS, MeasuredObject
-from opg.charting.outputs import NetworkOutputs
+from opg.charting.outputs import NetworkOutputs, Region
 from opg.geometry import Box
-from opg.outlines import outline_centre
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -25,14 +24,12 @@ class ViewChart:
     optimal: bool  # False if the solver's time limit ended its search
 
 
-def centres(
+def with_pixels(
     outputs: NetworkOutputs, detections: Iterable[Detection]
-) -> dict[Detection, np.ndarray]:
-    """Where each detection is in the view. One whose mask is empty is left out."""
+) -> dict[Detection, Region]:
+    """The detections whose masks are not empty, each with its pixels on the map."""
     regions = {each: outputs.region(each.candidate, each.class_) for each in detections}
-    return {
-        each: outline_centre(outputs.outline(region)) for each, region in regions.items() if region
-    }
+    return {each: region for each, region in regions.items() if region}
 
 
 def tooth_numbers(teeth: Iterable[Detection]) -> dict[Detection, int]:
@@ -45,12 +42,12 @@ def measure_objects(
 ) -> list[MeasuredObject]:
     """The detections at their FDI `sites`, by site and then the likeliest first."""
     objects = []
-    for detection in sorted(sites, key=lambda each: (sites[each], -each.score)):
-        if region := outputs.region(detection.candidate, detection.class_):
-            kind = "implant" if detection.class_ == dentition.IMPLANT_CLASS else "tooth"
-            score = round(detection.score, DECIMALS)
-            charted = ChartObject(kind, sites[detection], score, outputs.outline(region))
-            objects.append(MeasuredObject(charted, detection.candidate, region.shares))
+    ordered = sorted(sites, key=lambda each: (sites[each], -each.score))
+    for detection, region in with_pixels(outputs, ordered).items():
+        kind = "implant" if detection.class_ == dentition.IMPLANT_CLASS else "tooth"
+        score = round(detection.score, DECIMALS)
+        charted = ChartObject(kind, sites[detection], score, outputs.outline(region))
+        objects.append(MeasuredObject(charted, detection.candidate, region.shares))
     return objects
 
 

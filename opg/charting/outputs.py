@@ -36,6 +36,11 @@ class NetworkOutputs:
         return decoding.tooth_assignments(self.candidates)
 
     @functools.cached_property
+    def argmax_assignments(self) -> decoding.Assignments:
+        """One number for each candidate."""
+        return decoding.argmax_assignments(self.candidates)
+
+    @functools.cached_property
     def implants(self) -> tuple[decoding.Detection, ...]:
         """The likeliest first."""
         return decoding.decode_implants(self.candidates)

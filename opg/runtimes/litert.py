@@ -56,7 +56,7 @@ class LiteRtNetworks:
         pyramid = Pyramid(features)
         proposals = select_proposals(logits, boxes, self._settings.candidates)
         head = self._parts["box_head"](pooled=pyramid.pool(proposals, _BOX_SIDE), boxes=proposals)
-        return pyramid, head["probabilities"], head["boxes"] / self._size
+        return pyramid, head["probabilities"], (head["boxes"] / self._size).astype(float)
 
     def outline(self, features: Pyramid, boxes: np.ndarray) -> np.ndarray:
         pooled = features.pool(boxes * self._size, _MASK_SIDE)

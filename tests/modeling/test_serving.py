@@ -1,10 +1,12 @@
 import json
+import re
+import sys
 
 import numpy as np
 import pytest
 
 import opg
-from tests.support import SAMPLE, finish, start_python
+from tests.support import ROOT, SAMPLE, finish, start_python
 
 CLIENT = """
 import json, sys
@@ -55,6 +57,29 @@ def test_an_export_gives_the_chart_of_its_model(export, chart, tmp_path, opg_com
     assert np.allclose(
         [each["score"] for each in record["findings"]], chart.scores.ravel(), atol=1e-3
     )
+
+
+@pytest.fixture
+def paper_export(smoke_run, tmp_path):
+    opg.Model(smoke_run).export(tmp_path / "export")
+    return tmp_path / "export"
+
+
+@pytest.mark.parametrize("fixture", ["export", "paper_export"])
+def test_the_documented_program_gives_the_chart_of_the_tensorflow_runtime(
+    fixture, request, monkeypatch
+):
+    folder, radiograph = request.getfixturevalue(fixture), ROOT / "samples/images/399.jpg"
+    page = (ROOT / "docs/export.md").read_text(encoding="utf-8")
+    monkeypatch.setattr(sys, "argv", ["chart.py", str(folder), str(radiograph)])
+    program = {}
+    exec(re.search("```python(.*?)```", page, re.DOTALL)[1], program)
+    assert isinstance(program["model"].networks, program["SavedNetworks"])
+    ours, reference = program["chart"], opg.Model(folder, runtime="tensorflow").chart(radiograph)
+    assert np.array_equal(ours.positive, reference.positive)
+    assert ours.scores == pytest.approx(reference.scores, abs=1e-3)
+    assert np.mean(ours.functional_map == reference.functional_map) > 0.9999
+    assert [each.fdi for each in ours.objects] == [each.fdi for each in reference.objects]
 
 
 def test_export_overwrites_nothing(export, opg_command):

@@ -124,8 +124,8 @@ class CompactPipeline:
         self, outputs: NetworkOutputs, teeth: Sequence[Detection]
     ) -> list[findings.MeasuredObject]:
         """The teeth and implants with their shares. The numbering head places the implants."""
-        sites = objects.tooth_numbers(objects.centres(outputs, teeth))
-        if implants := list(objects.centres(outputs, outputs.implants)):
+        sites = objects.tooth_numbers(objects.with_pixels(outputs, teeth))
+        if implants := list(objects.with_pixels(outputs, outputs.implants)):
             assert outputs.candidates.sites is not None
             costs = -2 * np.log(outputs.candidates.sites[[each.candidate for each in implants]])
             chosen = implant_sites.assign_sites(costs, list(sites.values()))

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from opg.charting.candidates import Candidates
-from opg.charting.decoding import Decoded
+from opg.charting.decoding import Assignments, Decoded
 from opg.charting.outputs import NetworkOutputs
 from opg.charting.suppression import suppress
 
@@ -18,12 +18,13 @@ class Nms:
     iou: float  # A mask is suppressed if it overlaps a likelier one by more than this.
 
     def decode(self, outputs: NetworkOutputs) -> Decoded:
-        pairs = outputs.assignments.where(self._eligible(outputs))
+        every = self._assignments(outputs)
+        pairs = every.where(every.p > self.min_score)
         conflicts = self._compete(pairs.classes) & (pairs.q > self.iou)
         return Decoded(pairs.detections(suppress(conflicts)))
 
-    def _eligible(self, outputs: NetworkOutputs) -> np.ndarray:
-        return outputs.assignments.p > self.min_score
+    def _assignments(self, outputs: NetworkOutputs) -> Assignments:
+        return outputs.assignments
 
     def _compete(self, classes: np.ndarray) -> np.ndarray:
         return np.equal.outer(classes, classes)
@@ -32,9 +33,8 @@ class Nms:
 class ArgmaxNms(Nms):
     """Each object keeps only its likeliest class. NMS then works within each class."""
 
-    def _eligible(self, outputs: NetworkOutputs) -> np.ndarray:
-        pairs, likeliest = outputs.assignments, outputs.candidates.likeliest_classes
-        return super()._eligible(outputs) & (pairs.classes == likeliest[pairs.objects])
+    def _assignments(self, outputs: NetworkOutputs) -> Assignments:
+        return outputs.argmax_assignments
 
 
 class AgnosticNms(ArgmaxNms):

@@ -13,6 +13,7 @@ from opg.charting.outputs import NetworkOutputs
 from opg.charting.paper.coherence import Coherence
 from opg.charting.paper.nms import BASELINES, Nms
 from opg.config import Config
+from opg.outlines import outline_centre
 from opg.resizing import scale_pixels
 from opg.runtimes.networks import Networks
 
@@ -67,16 +68,18 @@ class PaperPipeline:
         self, outputs: NetworkOutputs, teeth: Sequence[Detection]
     ) -> list[findings.MeasuredObject]:
         """The teeth and implants with their area fractions. Implants get the nearest free sites."""
-        tooth_centres = objects.centres(outputs, teeth)
-        implant_centres = objects.centres(outputs, outputs.implants)
-        sites = objects.tooth_numbers(tooth_centres)
-        if implant_centres:
+        regions = objects.with_pixels(outputs, teeth)
+        sites = objects.tooth_numbers(regions)
+        if implants := objects.with_pixels(outputs, outputs.implants):
+            centres = {
+                d: outline_centre(outputs.outline(r)) for d, r in (regions | implants).items()
+            }
             # Where NMS gives a number twice, the likeliest tooth is written last.
-            by_number = {sites[tooth]: tooth_centres[tooth] for tooth in reversed(tooth_centres)}
-            places = np.array(list(implant_centres.values()))
+            by_number = {sites[tooth]: centres[tooth] for tooth in reversed(regions)}
+            places = np.array([centres[implant] for implant in implants])
             costs = implant_sites.distance_costs(self.site_places, by_number, places)
             chosen = implant_sites.assign_sites(costs, list(by_number))
-            sites.update(zip(implant_centres, chosen, strict=True))
+            sites.update(zip(implants, chosen, strict=True))
         return objects.measure_objects(outputs, sites)
 
     def decoder(self, name: str, *settings: float) -> Decoder:

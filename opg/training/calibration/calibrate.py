@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import tqdm
 
 from opg import dentition
-from opg.charting.calibration import Calibration, OperatingPoint, choose_pipeline
+from opg.charting.calibration import Calibration, OperatingPoint, Pipeline, choose_pipeline
 from opg.config import DECODERS, Config
 from opg.data.study import Study
 from opg.runtimes.networks import Networks
@@ -21,10 +20,12 @@ from opg.training.calibration.trials import Trial, run_trials
 FEW_CASES = fitting.FEW_CASES
 
 # The first of equally good values wins, so each grid starts from its middle.
-_PROBABILITIES = (0.4, 0.3, 0.5, 0.2, 0.6, 0.1, 0.7, 0.05, 0.8, 0.02, 0.9, 0.01)
-_IOUS = (0.3, 0.5, 0.1, 0.2, 0.7, 0.02, 0.9)
-# With a lower cost, the solver is slow to choose among the many stray candidates.
-_COSTS = tuple(cost for cost in _PROBABILITIES if cost >= 0.05)
+_PROBABILITIES = (0.4, 0.3, 0.5, 0.2, 0.6, 0.1, 0.7, 0.8, 0.05)
+_IOUS = (0.3, 0.5, 0.2, 0.1, 0.7, 0.02, 0.0)
+# These let in so many stray candidates that decoding is slow. They are tried only for a decoder
+# that did best at the lowest value above.
+_LOW_PROBABILITIES = (0.02, 0.01, 0.003, 0.001)
+_LOW_COSTS = (0.02, 0.01)  # Eq. 1 is given no number that is less likely than 0.01.
 
 _log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def calibrate(
     min_cases: int = 1,
     decoders: Sequence[str] = DECODERS,
 ) -> Calibration:
-    """The calibration of a model. The networks run once on each study of `val`.
+    """The calibration of a model. The networks run once or twice on each study of `val`.
 
     Args:
         networks: The model's networks.
@@ -53,31 +54,46 @@ def calibrate(
     """
     places = mean_site_places(dense) if len(dense) >= min_cases else None
     places = places or fallback.site_places
-    pipeline: Any = choose_pipeline(config, places)
+    pipeline = choose_pipeline(config, places)
     start = Calibration.from_record(fitting.starting_record(fallback, config), config)
     val = [study for study in val if study.numbering_is_sound]
-    has_outlines = sum(bool(study.objects) for study in val) >= min_cases
-    trials = {
-        name: [Trial(pipeline.decoder(name, *settings)) for settings in _grid(name)]
-        if has_outlines
-        else [Trial(start.operating_point(name).decoder)]
-        for name in decoders
-    }
-    every_trial = list(itertools.chain(*trials.values()))
-    for study in tqdm.tqdm(val, "thresholds", disable=None):
-        run_trials(pipeline, networks, study, every_trial)
+    if sum(bool(study.objects) for study in val) >= min_cases:
+        chosen = _search(pipeline, networks, val, decoders)
+    else:
+        chosen = {name: Trial(start.operating_point(name).decoder) for name in decoders}
+        run_trials(pipeline, networks, val, list(chosen.values()))
     settled = _settled_findings(val, min_cases)
-    points = dict(start.operating_points)
-    for name, each in trials.items():
-        best = max(each, key=Trial.merit) if has_outlines else each[0]
-        points[name] = _fitted(start.operating_point(name), best, settled, config)
-    return Calibration(points, places)
+    points = {
+        name: _fitted(start.operating_point(name), trial, settled, config)
+        for name, trial in chosen.items()
+    }
+    return Calibration(start.operating_points | points, places)
 
 
-def _grid(name: str) -> list[tuple[float, ...]]:
-    if name == "coherence":
-        return [(cost,) for cost in _COSTS]
-    return list(itertools.product(_PROBABILITIES, _IOUS))
+def _search(
+    pipeline: Pipeline, networks: Networks, val: Sequence[Study], decoders: Sequence[str]
+) -> dict[str, Trial]:
+    """Each decoder's best trial."""
+
+    def best(grids: dict[str, Sequence[float]]) -> dict[str, Trial]:
+        trials = {name: _trials(pipeline, name, grid) for name, grid in grids.items()}
+        run_trials(pipeline, networks, val, list(itertools.chain(*trials.values())))
+        return {name: max(each, key=Trial.merit) for name, each in trials.items()}
+
+    chosen = best(dict.fromkeys(decoders, _PROBABILITIES))
+    lower: dict[str, Sequence[float]] = {
+        name: _LOW_COSTS if name == "coherence" else _LOW_PROBABILITIES
+        for name, trial in chosen.items()
+        if dataclasses.astuple(trial.decoder)[0] == min(_PROBABILITIES)
+    }
+    for name, trial in best(lower).items():
+        chosen[name] = max(chosen[name], trial, key=Trial.merit)
+    return chosen
+
+
+def _trials(pipeline: Pipeline, name: str, probabilities: Sequence[float]) -> list[Trial]:
+    grids = [probabilities] if name == "coherence" else [probabilities, _IOUS]
+    return [Trial(pipeline.decoder(name, *settings)) for settings in itertools.product(*grids)]
 
 
 def _settled_findings(val: Sequence[Study], min_cases: int) -> list[str]:

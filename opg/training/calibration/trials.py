@@ -1,10 +1,11 @@
-"""Tries many settings of the decoders on a study, with one run of the networks."""
+"""Tries many settings of the decoders with one run of the networks on each study."""
 
 import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import tqdm
 
 from opg.charting import objects
 from opg.charting.calibration import Pipeline
@@ -42,9 +43,15 @@ class Trial:
 
 
 def run_trials(
-    pipeline: Pipeline, networks: Networks, study: Study, trials: Sequence[Trial]
+    pipeline: Pipeline, networks: Networks, studies: Sequence[Study], trials: Sequence[Trial]
 ) -> None:
-    """Adds the study's outcome to each trial."""
+    """Adds each study's outcome to each trial."""
+    if trials:
+        for study in tqdm.tqdm(studies, "thresholds", disable=None):
+            _run_on(pipeline, networks, study, trials)
+
+
+def _run_on(pipeline: Pipeline, networks: Networks, study: Study, trials: Sequence[Trial]) -> None:
     radiograph = read_radiograph(study.image_path)
     outputs = pipeline.run_networks(networks, radiograph.view)
 
