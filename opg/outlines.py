@@ -18,8 +18,8 @@ def mask_outlines(mask: np.ndarray) -> list[np.ndarray]:
     left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
     if not width:
         return []
-    window = mask[top : top + height, left : left + width].astype(np.uint8)
-    enlarged = window.repeat(_FINE, axis=0).repeat(_FINE, axis=1)
+    patch = mask[top : top + height, left : left + width].astype(np.uint8)
+    enlarged = patch.repeat(_FINE, axis=0).repeat(_FINE, axis=1)
     contours, _ = cv2.findContours(enlarged, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     outlines = []
     for contour in sorted(contours, key=cv2.contourArea, reverse=True):

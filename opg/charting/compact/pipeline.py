@@ -42,7 +42,9 @@ class OperatingPoint:
     @property
     def even_presence(self) -> float:
         """The detector's probability of a tooth at which the decoder starts to keep it."""
-        return dataclasses.astuple(self.decoder)[0]
+        match self.decoder:
+            case Anatomy(min_presence=p) | Coherence(cost=p) | Nms(min_score=p):
+                return p
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -25,6 +25,7 @@ def refit(model: Model, charting: Charting, val: Sequence[Study]) -> Model:
     if config.segmented_size == before.config.segmented_size:
         networks = model.networks
     else:
+        # LiteRT would accept another size, but would standardise it by the wrong crop.
         require_train("a change of --charting.close_look")
         if runtime != "tensorflow":
             _log.info("running on TensorFlow, since the converted U-Net has one input size")

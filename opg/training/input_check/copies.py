@@ -82,7 +82,8 @@ def _toothless(
     rng: np.random.Generator, pixels: np.ndarray, teeth: list[LabelledObject]
 ) -> np.ndarray:
     """Leaves no trace of where the teeth stood, as in a jaw that has long been toothless."""
-    drawn = painting.filled(teeth, Box.around([(0, 0), _WORKING_SIZE]))
+    rounded = [tooth.moved(np.ones(2), -0.5) for tooth in teeth]  # `filled` rounds down.
+    drawn = painting.filled(rounded, Box.around([(0, 0), _WORKING_SIZE]))
     gone = cv2.dilate(drawn, np.ones((11, 11), np.uint8)).astype(np.float32)
     reach = (2 * int(rng.integers(20, 50)) + 1,) * 2
     painted = pixels.copy()
