@@ -28,6 +28,7 @@ def paint_out(
     weights: np.ndarray,
     blur: Callable[[np.ndarray], np.ndarray],
     add_texture: Callable[[np.ndarray], np.ndarray],
+    black_weight: float = 0,
 ) -> None:
     """Paints over part of `pixels`, in place, with the tones of its surroundings.
 
@@ -37,6 +38,7 @@ def paint_out(
         weights: float32: how much each pixel counts among the surroundings.
         blur: Spreads the surroundings over the part.
         add_texture: Makes their smooth tones look like bone.
+        black_weight: How much black counts, which fills in where no surroundings reach.
     """
-    surroundings = blur(pixels * weights) / np.maximum(blur(weights), 1e-3)
+    surroundings = blur(pixels * weights) / (blur(weights) + black_weight)
     paint(pixels, opacity, add_texture(surroundings))

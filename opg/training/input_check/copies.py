@@ -93,6 +93,7 @@ def _toothless(
         weights=1 - gone,
         blur=functools.partial(cv2.stackBlur, ksize=reach),
         add_texture=lambda tones: tones + rng.normal(0, 2, tones.shape),
+        black_weight=1e-3,
     )
     return painted
 
