@@ -15,25 +15,25 @@ if TYPE_CHECKING:
 # image's range of tones, in more than this share of its central pixels.
 _MAX_MERGED_RANGE = 0.02
 _MAX_MERGED_PIXELS = 0.001
+# Central pixels that span less of their bit depth than this are stretched to 8 bits, not cut.
+_MIN_FILLED_RANGE = 0.4
 
 
 def transform(stored: np.ndarray, dataset: "Dataset") -> np.ndarray:
     """Stored [height, width] values as tones in which dense matter is bright."""
-    slope = _number(dataset, "RescaleSlope") or 1
-    intercept = _number(dataset, "RescaleIntercept")
-    tones = _look_up(stored, dataset, "ModalityLUTSequence")
-    if tones is None:
-        tones = invert(stored) if slope < 0 else stored
-    else:
-        stored, slope, intercept = tones, 1, 0
+    tones, slope, intercept = _modality_step(stored, dataset)
+    falls = slope < 0
     if dataset.get("VOILUTSequence"):
-        rescaled = stored * np.float32(slope) + np.float32(intercept)
-        tones = _prefer_table(tones, _look_up(rescaled, dataset, "VOILUTSequence"))
+        rescaled = tones * np.float32(slope) + np.float32(intercept)
+        if (mapped := _look_up(rescaled, dataset, "VOILUTSequence")) is not None:
+            tones, falls = _voi_step(tones, mapped, falls)
     # MONOCHROME1 and an INVERSE shape say the same thing, so together they invert once.
-    is_inverse = dataset.get("PresentationLUTShape") == "INVERSE"
-    return (
-        invert(tones) if is_inverse or dataset.PhotometricInterpretation == "MONOCHROME1" else tones
+    is_inverse = (
+        dataset.PhotometricInterpretation == "MONOCHROME1"
+        or dataset.get("PresentationLUTShape") == "INVERSE"
     )
+    tones = _drop_low_bits(tones)
+    return invert(tones) if falls != is_inverse else tones
 
 
 def invert(tones: np.ndarray) -> np.ndarray:
@@ -45,6 +45,13 @@ def middle(image: np.ndarray) -> np.ndarray:
     """A sample of the central pixels, which are clear of borders and burnt-in text."""
     height, width = image.shape
     return image[height // 4 : -height // 4 : 4, width // 4 : -width // 4 : 4]
+
+
+def _modality_step(stored: np.ndarray, dataset: "Dataset") -> tuple[np.ndarray, float, float]:
+    """Tones, with the slope and intercept that a VOI table expects of them."""
+    if (mapped := _look_up(stored, dataset, "ModalityLUTSequence")) is not None:
+        return mapped, 1, 0
+    return stored, _number(dataset, "RescaleSlope") or 1, _number(dataset, "RescaleIntercept")
 
 
 def _number(dataset: "Dataset", keyword: str) -> float:
@@ -79,15 +86,16 @@ def _entries(item: "Dataset", count: int, bits: int) -> np.ndarray:
     return entries[:count].astype(np.uint8 if bits == 8 and entries.max() < 256 else np.uint16)
 
 
-def _prefer_table(tones: np.ndarray, mapped: np.ndarray | None) -> np.ndarray:
-    """A VOI table may be the maker's tone curve. Of one that clips, only the direction counts."""
-    if mapped is None:
-        return tones
+def _voi_step(tones: np.ndarray, mapped: np.ndarray, falls: bool) -> tuple[np.ndarray, bool]:
+    """The tones to use, and whether they are a negative.
+
+    A table may be the maker's tone curve. Of one that clips, only the direction counts.
+    """
     before, after = (middle(image).ravel().astype(float) for image in (tones, mapped))
     if _keeps_detail(before, after):
-        return mapped
-    falls = (before - before.mean()) @ (after - after.mean()) < 0
-    return invert(tones) if falls else tones
+        return mapped, False
+    covariance = (before - before.mean()) @ (after - after.mean())
+    return tones, bool(covariance < 0) if np.ptp(after) else falls
 
 
 def _keeps_detail(before: np.ndarray, after: np.ndarray) -> bool:
@@ -96,3 +104,12 @@ def _keeps_detail(before: np.ndarray, after: np.ndarray) -> bool:
     typical = np.bincount(levels, before) / np.bincount(levels).clip(1)
     tolerance = _MAX_MERGED_RANGE * np.ptp(np.percentile(before, [1, 99]))
     return bool(np.mean(np.abs(before - typical[levels]) > tolerance) <= _MAX_MERGED_PIXELS)
+
+
+def _drop_low_bits(tones: np.ndarray) -> np.ndarray:
+    """If the anatomy fills its bit depth, the top 8 bits, which are also its 8-bit export's."""
+    if tones.dtype.kind != "u" or (bits := int(tones.max()).bit_length()) < 8:
+        return tones
+    if np.ptp(np.percentile(middle(tones), [1, 99])) < _MIN_FILLED_RANGE * 2**bits:
+        return tones
+    return (tones >> (bits - 8)).astype(np.uint8)

@@ -98,6 +98,18 @@ def test_each_compression_gives_the_clean_pixels(tmp_path, syntax):
     assert np.array_equal(read_radiograph(path).pixels, CLEAN)
 
 
+@pytest.mark.parametrize("factor", [16, 4095 / 255, 257])
+def test_a_deep_file_gives_the_pixels_of_its_8_bit_export(tmp_path, factor):
+    export = CLEAN.clip(10, 240)
+    path = write_dicom(tmp_path / "a", np.rint(export * float(factor)).astype(np.uint16))
+    assert np.array_equal(read_radiograph(path).pixels, export)
+
+
+def test_tones_in_a_small_part_of_the_bit_depth_are_all_kept(tmp_path):
+    path = write_dicom(tmp_path / "a", CLEAN.astype(np.uint16) + 3000, bits=12)
+    assert np.array_equal(read_radiograph(path).pixels, CLEAN)
+
+
 def test_12_bit_jpeg_is_read_in_dicom_and_alone(tmp_path):
     means = DEEP[::8, ::8]
     expected = means.repeat(8, 0).repeat(8, 1)
@@ -105,8 +117,8 @@ def test_12_bit_jpeg_is_read_in_dicom_and_alone(tmp_path):
     (tmp_path / "cut.jpg").write_bytes(jpeg[:2000])
     write_dicom(tmp_path / "a.dcm", expected, bits=12)
     replace_pixel_data(tmp_path / "a.dcm", pydicom.uid.JPEGExtended12Bit, jpeg)
-    for name in "a.dcm", "a.jpg":
-        assert read_radiograph(tmp_path / name).digest == radiograph_from_array(expected).digest
+    assert np.array_equal(read_radiograph(tmp_path / "a.dcm").pixels, expected // 16)
+    assert read_radiograph(tmp_path / "a.jpg").digest == radiograph_from_array(expected).digest
     with pytest.raises(RefusalError, match="truncated"):
         read_radiograph(tmp_path / "cut.jpg")
 
