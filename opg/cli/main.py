@@ -1,5 +1,6 @@
 """Finds the subcommand, parses its flags, and turns faults into messages and exit codes."""
 
+import glob
 import importlib
 import keyword
 import logging
@@ -11,6 +12,7 @@ from absl import flags
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 import opg
+from opg import extras
 from opg.errors import OpgError, UsageError
 
 COMMANDS = {
@@ -26,6 +28,7 @@ COMMANDS = {
     "verify": "Name every fault of a dataset.",
 }
 _WITH_PATHS = {"predict", "review", "summarize", "compare"}  # These take more than flags.
+_WITH_TENSORFLOW = {"train", "reproduce", "export"}
 _HELP_FLAGS = {"-h", "--help", "--helpshort", "--helpfull"}
 
 _log = logging.getLogger("opg")
@@ -43,6 +46,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (UsageError, flags.Error) as error:
         _log.error("opg: %s", error)
         return 2
+    except extras.MissingExtraError as error:
+        # tools/run.py names itself there, so that it can install the extra and run us again.
+        if tool := os.environ.get("OPG_RUN_TOOL"):
+            os.execv(sys.executable, [sys.executable, tool, "--train", *arguments])
+        _log.error("opg: %s", error)
     except OpgError as error:
         _log.error("opg: %s", error)
     except OSError as error:
@@ -80,11 +88,19 @@ def _dispatch(arguments: list[str]) -> int:
         print(f"{command.__doc__}\n{values.get_help(include_special_flags=False)}")
         return 0
     positional = values(arguments)[1:]
+    if name in _WITH_TENSORFLOW:
+        extras.require_train(f"`opg {name}`")
     if name in _WITH_PATHS:
-        return command.run(values, positional)
+        return command.run(values, _expand(positional) if sys.platform == "win32" else positional)
     if positional:
         raise UsageError(f"{name} takes only flags, not {positional[0]!r}")
     return command.run(values)
+
+
+def _expand(patterns: list[str]) -> list[str]:
+    """Windows's shells leave * and ? to the program. Brackets are ordinary in its file names."""
+    matches = (sorted(glob.glob(each.replace("[", "[[]"))) or [each] for each in patterns)  # noqa: PTH207
+    return [path for paths in matches for path in paths]
 
 
 def _quieten_libraries() -> None:
