@@ -50,8 +50,13 @@ _TRAIN = [
 # Model Garden's tensorflow-text has no wheel for Windows, and NumPy 1 none for Python 3.13.
 # Elsewhere the extra is empty, and a command that needs it says where it can be had.
 _TRAINABLE = "python_version < '3.13' and sys_platform != 'win32'"
-# On Python 3.10, tensorflow-metadata caps protobuf. Unless told so, pip searches for very long.
-_TRAIN_ON_3_10 = ["protobuf>=5.28,<=6.32", "tensorflow-metadata>=1.21"]
+# Unless it is told these limits, the pip that comes with Python 3.10 searches for very long.
+_TRAIN_ON_3_10 = [
+    "etils<1.14",  # later ones need Python 3.11
+    "google-api-core<2.34",  # later ones need a later protobuf
+    "protobuf>=5.28,<=6.32",  # tensorflow-metadata's cap there
+    "tensorflow-metadata>=1.21",
+]
 _DEV = [
     "hypothesis",
     "mypy>=2.5,<2.6",

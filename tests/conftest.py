@@ -5,15 +5,42 @@ import hypothesis
 import pytest
 
 import opg
+from opg import extras
 from opg.cli.main import main
 from opg.data.dataset import read_dataset
-from tests.support import REPEATABLE, SAMPLES, run_opg
+from tests.support import REPEATABLE, ROOT, SAMPLES, run_opg
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40
 )
 hypothesis.settings.load_profile("seeded")
+
+# These import the extra `train` at the top of a module. Any other test that needs it has the
+# mark `train`, or the fixture `smoke_run`.
+_NEED_TRAIN = ["training", "modeling", "reproduction", "runtimes/test_roi_align.py"]
+_WITHOUT_TRAIN = "needs the extra `train`"
+
+
+def _imports_train(path):
+    return any(path.is_relative_to(ROOT / "tests" / each) for each in _NEED_TRAIN)
+
+
+class _SkippedModule(pytest.Module):
+    def collect(self):
+        pytest.skip(_WITHOUT_TRAIN)
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    if _imports_train(module_path) and not extras.has_train():
+        return _SkippedModule.from_parent(parent, path=module_path)
+
+
+def pytest_itemcollected(item):
+    if _imports_train(item.path) or "smoke_run" in item.fixturenames:
+        item.add_marker("train")
+    if item.get_closest_marker("train") and not extras.has_train():
+        item.add_marker(pytest.mark.skip(reason=_WITHOUT_TRAIN))
 
 
 @pytest.fixture(scope="session")

@@ -20,11 +20,13 @@ REPEATABLE = {"TF_NUM_INTEROP_THREADS": "1"}
 def start_python(*arguments, env=None):
     return subprocess.Popen(
         [sys.executable, *map(str, arguments)],
-        env={k: v for k, v in os.environ.items() if k != "TF_CPP_MIN_LOG_LEVEL"} | (env or {}),
+        env={k: v for k, v in os.environ.items() if k != "TF_CPP_MIN_LOG_LEVEL"}
+        | {"PYTHONIOENCODING": "utf-8"}
+        | (env or {}),
         cwd=ROOT,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        text=True,
+        encoding="utf-8",
     )
 
 

@@ -66,7 +66,7 @@ def _prepare_venv() -> "tuple[int, ...]":
     """Makes .venv unless it has a Python, and gives that Python's version."""
     if not Path(_PYTHON).exists():
         _check_version(sys.version_info[:2])
-        _step("make .venv", sys.executable, "-m", "venv", "--without-pip", str(_VENV))
+        _step("make .venv", sys.executable, "-m", "venv", "--clear", "--without-pip", str(_VENV))
     said = subprocess.check_output([_PYTHON, "--version"]).split()[1]
     return _check_version(tuple(map(int, said.split(b".")[:2])))
 
@@ -91,7 +91,9 @@ def _install(needed: str) -> None:
     wanted = hashlib.sha256(b"".join(sources)).hexdigest()
     if digest == wanted:
         return
-    print("Installing opg (" + level + ") into .venv: " + _SIZES[level] + ", once.", file=sys.stderr)
+    print(
+        "Installing opg (" + level + ") into .venv: " + _SIZES[level] + ", once.", file=sys.stderr
+    )
     _STAMP.write_text(present + " unfinished")
     if not list(_SCRIPTS.glob("pip3*")):
         _step("put pip into .venv", _PYTHON, "-m", "ensurepip", "--default-pip")
