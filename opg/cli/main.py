@@ -30,6 +30,17 @@ COMMANDS = {
 _WITH_PATHS = {"predict", "review", "summarize", "compare"}  # These take more than flags.
 _WITH_TENSORFLOW = {"train", "reproduce", "export"}
 _HELP_FLAGS = {"-h", "--help", "--helpshort", "--helpfull"}
+_HEADLESS = (
+    "This OpenCV needs a desktop's libraries. Put its headless build on top: "
+    'pip install --force-reinstall --no-deps "opencv-python-headless<4.12"'
+)
+# What to do about a library that is installed but does not load, by a part of its error.
+_REMEDIES = {
+    "libGL": _HEADLESS,
+    "libgthread": _HEADLESS,
+    "libxcb": _HEADLESS,
+    "DLL load failed": "Try installing the latest Microsoft Visual C++ Redistributable for x64.",
+}
 
 _log = logging.getLogger("opg")
 
@@ -56,13 +67,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         _log.error("opg: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
     except ImportError as error:
-        if "libGL" not in str(error) and "libgthread" not in str(error):
+        if not (remedies := [text for sign, text in _REMEDIES.items() if sign in str(error)]):
             raise
-        _log.error(
-            "opg: this OpenCV needs a desktop's libraries (%s). Put its headless build on top: "
-            'pip install --force-reinstall --no-deps "opencv-python-headless<4.12"',
-            error,
-        )
+        _log.error("opg: %s. %s", error, remedies[0])
     except KeyboardInterrupt:
         _log.error("opg: interrupted; the same command goes on from here")
         return 130
