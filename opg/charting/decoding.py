@@ -9,7 +9,6 @@ from opg import dentition
 from opg.charting.candidates import Candidates
 from opg.charting.suppression import suppress
 
-_MIN_PROBABILITY = 0.01  # of a number that is still worth trying
 # Far above the 150 or so of a trained model. It bounds the time that an untrained one takes.
 _MAX_ASSIGNMENTS = 400
 _MIN_IMPLANT_PROBABILITY = 0.5
@@ -40,11 +39,9 @@ class Assignments:
     p: np.ndarray  # [A]: the probability that object n is of class c
     q: np.ndarray  # [A, A]: the IoU of their masks, with 0 on the diagonal
 
-    def where(self, chosen: np.ndarray) -> "Assignments":
-        """Those that bool [A] selects."""
-        return Assignments(
-            self.objects[chosen], self.classes[chosen], self.p[chosen], self.q[chosen][:, chosen]
-        )
+    def likelier_than(self, min_probability: float) -> "Assignments":
+        n = np.count_nonzero(self.p > min_probability)
+        return Assignments(self.objects[:n], self.classes[:n], self.p[:n], self.q[:n, :n])
 
     def detections(self, chosen: np.ndarray) -> tuple[Detection, ...]:
         """Those that bool [A] selects, as detections."""
@@ -52,10 +49,10 @@ class Assignments:
         return tuple(map(Detection, *(column.tolist() for column in columns)))
 
 
-def tooth_assignments(candidates: Candidates) -> Assignments:
-    """Each candidate with each number that it may have."""
+def tooth_assignments(candidates: Candidates, min_probability: float) -> Assignments:
+    """Each candidate with each number that is likelier than `min_probability`."""
     teeth = np.arange(dentition.NUM_DETECTION_CLASSES)[dentition.TOOTH_CLASSES]
-    return _assignments(candidates, teeth, _MIN_PROBABILITY)
+    return _assignments(candidates, teeth, min_probability)
 
 
 def argmax_assignments(candidates: Candidates) -> Assignments:

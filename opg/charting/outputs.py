@@ -11,6 +11,9 @@ from opg.charting.candidates import Candidates, Mask
 from opg.charting.findings import Shares, measure_shares
 from opg.geometry import WHOLE, Box
 
+# Few decoders take a less likely number, so the overlaps of those are computed only on demand.
+_USUAL_MIN_PROBABILITY = 0.01
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Region:
@@ -30,14 +33,25 @@ class NetworkOutputs:
     # A cache by candidate and mask channel, valid as long as the boxes, masks and map are the same.
     regions: dict[tuple[int, int], Region | None] = dataclasses.field(default_factory=dict)
 
-    @functools.cached_property
-    def assignments(self) -> decoding.Assignments:
+    def assignments(self, min_probability: float) -> decoding.Assignments:
         """The numbers that a decoder may give to the candidates."""
-        return decoding.tooth_assignments(self.candidates)
+        listed = self._usual if min_probability >= _USUAL_MIN_PROBABILITY else self._every
+        return listed.likelier_than(min_probability)
+
+    def argmax_assignments(self, min_probability: float) -> decoding.Assignments:
+        """As `assignments`, with at most one number for each candidate."""
+        return self._argmax.likelier_than(min_probability)
 
     @functools.cached_property
-    def argmax_assignments(self) -> decoding.Assignments:
-        """One number for each candidate."""
+    def _usual(self) -> decoding.Assignments:
+        return decoding.tooth_assignments(self.candidates, _USUAL_MIN_PROBABILITY)
+
+    @functools.cached_property
+    def _every(self) -> decoding.Assignments:
+        return decoding.tooth_assignments(self.candidates, 0)
+
+    @functools.cached_property
+    def _argmax(self) -> decoding.Assignments:
         return decoding.argmax_assignments(self.candidates)
 
     @functools.cached_property

@@ -85,10 +85,10 @@ def test_every_decoder_is_set_between_the_true_teeth_and_a_stray_one(
 
 
 def test_the_search_goes_below_its_grid_when_the_lowest_value_is_best(study, bundled):
-    networks = LabelsAsNetworks(study, 0.06, 0.005)
-    networks.probabilities[:1, 1:] /= 4
+    networks = LabelsAsNetworks(study, 0.06, 0.002)
+    networks.probabilities[:1, 1:] /= 10
     fitted = calibrate(networks, PAPER, (), [study], bundled)
-    assert {point["cutoff"] for point in fitted.record()["operating_points"].values()} == {0.01}
+    assert {point["cutoff"] for point in fitted.record()["operating_points"].values()} == {0.003}
 
 
 def test_only_the_named_decoders_are_fitted(study, bundled):

@@ -11,11 +11,12 @@ import numpy as np
 from opg import dentition
 from opg.charting import solver
 from opg.charting.compact.odds import presence_logit
-from opg.charting.decoding import Decoded
+from opg.charting.decoding import Assignments, Decoded
 from opg.charting.outputs import NetworkOutputs
 from opg.dentition import Function
 from opg.geometry import box_corners
 
+_MIN_PROBABILITY = 0.01  # of a number that is still worth trying
 # The most that keeping a tooth can gain. A sure tooth then takes its second number if it must.
 _MAX_PRESENCE_GAIN = 5
 _OVERLAP_PENALTY = 16  # for each unit of mask IoU beyond `_TOUCHING_IOU`
@@ -36,25 +37,28 @@ class Anatomy:
 
     def decode(self, outputs: NetworkOutputs, site_places: np.ndarray) -> Decoded:
         """`site_places` [32, 2] is where each tooth usually is."""
-        pairs = outputs.assignments
+        pairs = outputs.assignments(_MIN_PROBABILITY)
         penalties = _OVERLAP_PENALTY * np.maximum(pairs.q - _TOUCHING_IOU, 0)
-        penalties += _placement_penalties(outputs, site_places)
-        problem = solver.Problem(pairs.objects, pairs.classes, self._gains(outputs), penalties)
-        chosen, optimal = solver.solve(problem)
+        penalties += _placement_penalties(outputs, pairs, site_places)
+        gains = self._gains(outputs, pairs)
+        chosen, optimal = solver.solve(
+            solver.Problem(pairs.objects, pairs.classes, gains, penalties)
+        )
         return Decoded(pairs.detections(chosen), optimal)
 
-    def _gains(self, outputs: NetworkOutputs) -> np.ndarray:
+    def _gains(self, outputs: NetworkOutputs, pairs: Assignments) -> np.ndarray:
         """[A]: the log-probability of the number, plus the log-odds that the object is a tooth."""
-        pairs = outputs.assignments
         teeth = outputs.candidates.probabilities[pairs.objects, dentition.TOOTH_CLASSES]
         presence = teeth.sum(axis=1)
         is_tooth = np.minimum(presence_logit(presence, self.min_presence), _MAX_PRESENCE_GAIN)
         return np.log(pairs.p / presence) + is_tooth
 
 
-def _placement_penalties(outputs: NetworkOutputs, site_places: np.ndarray) -> np.ndarray:
+def _placement_penalties(
+    outputs: NetworkOutputs, pairs: Assignments, site_places: np.ndarray
+) -> np.ndarray:
     """[A, A]: for two teeth of an arch in the wrong order, or with room between for another."""
-    objects, sites = outputs.assignments.objects, outputs.assignments.classes - 1
+    objects, sites = pairs.objects, pairs.classes - 1
     centres = box_corners(outputs.candidates.boxes[objects]).mean(axis=1)
     x = outputs.box.to_absolute(centres)[:, 0]
     steps = np.subtract.outer(_ALONG_ARCHES[sites], _ALONG_ARCHES[sites])

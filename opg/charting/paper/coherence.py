@@ -25,7 +25,7 @@ class Coherence:
     cost: float  # of each assignment. Without one, stray candidates would fill every gap.
 
     def decode(self, outputs: NetworkOutputs) -> Decoded:
-        pairs = outputs.assignments.where(outputs.assignments.p > self.cost)
+        pairs = outputs.assignments(self.cost)
         problem = solver.Problem(pairs.objects, pairs.classes, pairs.p - self.cost, 2 * pairs.q)
         e, optimal = solver.solve(problem)
         return Decoded(pairs.detections(e), optimal)

@@ -18,13 +18,12 @@ class Nms:
     iou: float  # A mask is suppressed if it overlaps a likelier one by more than this.
 
     def decode(self, outputs: NetworkOutputs) -> Decoded:
-        every = self._assignments(outputs)
-        pairs = every.where(every.p > self.min_score)
+        pairs = self._assignments(outputs)
         conflicts = self._compete(pairs.classes) & (pairs.q > self.iou)
         return Decoded(pairs.detections(suppress(conflicts)))
 
     def _assignments(self, outputs: NetworkOutputs) -> Assignments:
-        return outputs.assignments
+        return outputs.assignments(self.min_score)
 
     def _compete(self, classes: np.ndarray) -> np.ndarray:
         return np.equal.outer(classes, classes)
@@ -34,7 +33,7 @@ class ArgmaxNms(Nms):
     """Each object keeps only its likeliest class. NMS then works within each class."""
 
     def _assignments(self, outputs: NetworkOutputs) -> Assignments:
-        return outputs.argmax_assignments
+        return outputs.argmax_assignments(self.min_score)
 
 
 class AgnosticNms(ArgmaxNms):

@@ -25,7 +25,6 @@ _IOUS = (0.3, 0.5, 0.2, 0.1, 0.7, 0.02, 0.0)
 # These let in so many stray candidates that decoding is slow. They are tried only for a decoder
 # that did best at the lowest value above.
 _LOW_PROBABILITIES = (0.02, 0.01, 0.003, 0.001)
-_LOW_COSTS = (0.02, 0.01)  # Eq. 1 is given no number that is less likely than 0.01.
 
 _log = logging.getLogger(__name__)
 
@@ -75,18 +74,18 @@ def _search(
 ) -> dict[str, Trial]:
     """Each decoder's best trial."""
 
-    def best(grids: dict[str, Sequence[float]]) -> dict[str, Trial]:
-        trials = {name: _trials(pipeline, name, grid) for name, grid in grids.items()}
+    def best(names: Sequence[str], probabilities: Sequence[float]) -> dict[str, Trial]:
+        trials = {name: _trials(pipeline, name, probabilities) for name in names}
         run_trials(pipeline, networks, val, list(itertools.chain(*trials.values())))
         return {name: max(each, key=Trial.merit) for name, each in trials.items()}
 
-    chosen = best(dict.fromkeys(decoders, _PROBABILITIES))
-    lower: dict[str, Sequence[float]] = {
-        name: _LOW_COSTS if name == "coherence" else _LOW_PROBABILITIES
+    chosen, lowest = best(decoders, _PROBABILITIES), [min(_PROBABILITIES)]
+    at_edge = [
+        name
         for name, trial in chosen.items()
-        if dataclasses.astuple(trial.decoder)[0] == min(_PROBABILITIES)
-    }
-    for name, trial in best(lower).items():
+        if trial.decoder in [each.decoder for each in _trials(pipeline, name, lowest)]
+    ]
+    for name, trial in best(at_edge, _LOW_PROBABILITIES).items():
         chosen[name] = max(chosen[name], trial, key=Trial.merit)
     return chosen
 

@@ -83,7 +83,7 @@ def _toothless(
 ) -> np.ndarray:
     """Leaves no trace of where the teeth stood, as in a jaw that has long been toothless."""
     rounded = [tooth.moved(np.ones(2), -0.5) for tooth in teeth]  # `filled` rounds down.
-    drawn = painting.filled(rounded, Box.around([(0, 0), _WORKING_SIZE]))
+    drawn = painting.filled(rounded, Box(0, 0, pixels.shape[0], pixels.shape[1]))
     gone = cv2.dilate(drawn, np.ones((11, 11), np.uint8)).astype(np.float32)
     reach = (2 * int(rng.integers(20, 50)) + 1,) * 2
     painted = pixels.copy()
