@@ -1,6 +1,7 @@
-"""A square convolution as two thin ones: down the columns to `rank` channels, then along the rows.
+"""Low-rank compression: a square convolution becomes the product of two thin factors.
 
-Layers are changed in place, so Model Garden's networks need know nothing of it.
+The first is vertical and gives `rank` channels, and the second is horizontal. Layers are changed in
+place, so Model Garden's networks need no change.
 """
 
 import functools
@@ -13,7 +14,7 @@ COLUMNS = "columns"  # the first factor's name in a layer; the second takes the 
 
 
 def square_convolutions(network: tf_keras.Model) -> list[tf_keras.layers.Conv2D]:
-    """Those that could be factored: none that is transposed, or of one pixel."""
+    """Those that can be compressed: none that is transposed, or of one pixel."""
     return [
         layer
         for layer in network.submodules

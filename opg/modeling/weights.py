@@ -45,7 +45,7 @@ def serialize_weights(network: tf_keras.Model) -> bytes:
 
 
 def load_weights(network: tf_keras.Model, path: Path) -> None:
-    """Sets every weight of `network` from a file of `serialize_weights`, factored or not."""
+    """Sets every weight of `network` from a file of `serialize_weights`, compressed or not."""
     try:
         arrays = safetensors.numpy.load_file(path)
     except (OSError, safetensors.SafetensorError) as error:
