@@ -51,6 +51,7 @@ def test_outlines_are_in_the_originals_pixels(model, chart, size):
 
 
 @pytest.mark.train
+@pytest.mark.train
 def test_litert_and_tensorflow_give_the_same_charts(model, studies):
     reference = opg.Model(runtime="tensorflow")
     paths = [studies[name].image_path for name in ("51", "361", "399")]

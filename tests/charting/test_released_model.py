@@ -53,6 +53,7 @@ def test_its_description_is_written_again_without_loss(released, tmp_path):
 
 
 @pytest.mark.train
+@pytest.mark.train
 def test_without_converted_networks_it_runs_on_tensorflow(released, tmp_path):
     model_folder.copy_model(released, tmp_path)
     shutil.rmtree(tmp_path / "litert")

@@ -31,9 +31,15 @@ def test_an_unreadable_file_is_named_and_the_others_are_charted(tmp_path):
         ["predict", "--output_dir=out"],
         ["predict", "a.png", "--output_dir=out", "--formats=pdf"],
         ["predict", "a.png", "--output_dir=out", "--decoder=best"],
-        ["train", "--data_dir=d", "--model_dir=m"],
-        ["train", "--data_dir=d", "--model_dir=m", "--experiment=unheard_of"],
-        ["train", "--data_dir=d", "--model_dir=m", "--experiment=smoke", "--max_steps=0"],
+        pytest.param(["train", "--data_dir=d", "--model_dir=m"], marks=pytest.mark.train),
+        pytest.param(
+            ["train", "--data_dir=d", "--model_dir=m", "--experiment=unheard_of"],
+            marks=pytest.mark.train,
+        ),
+        pytest.param(
+            ["train", "--data_dir=d", "--model_dir=m", "--experiment=smoke", "--max_steps=0"],
+            marks=pytest.mark.train,
+        ),
         ["verify", "--flagfile=absent.flags"],
     ],
 )
