@@ -52,7 +52,7 @@ class NetworkSettings(Schedule):
         0.0, _SHARE, "The last share of the steps, in which batch norm uses its moving averages."
     )
     kept_work: float = _setting(
-        1.0, _SHARE, "Under 1, the trained convolutions are factored to this share of their work."
+        1.0, _SHARE, "Under 1, low-rank compression keeps this share of the multiplications."
     )
     depth: int = _setting(50, _one_of(10, 18, 50), "The ResNet's depth.")
     height: int = _setting(1152, _SIDE, "Radiographs are scaled to this height.")
@@ -75,7 +75,7 @@ class Localization(NetworkSettings):
     """Mask R-CNN and its training."""
 
     functional_map: bool = _setting(True, _SWITCH, "Join the U-Net's map to the image.")
-    degrade_maps: bool = _setting(True, _SWITCH, "Spoil training maps, which are too good.")
+    degrade_maps: bool = _setting(True, _SWITCH, "Degrade the maps of training studies.")
     coordinates: bool = _setting(False, _SWITCH, "Join x and y channels to the image.")
     min_level: int = _setting(2, _one_of(2, 3, 4), "The feature pyramid's finest level.")
     max_level: int = _setting(6, _one_of(5, 6), "The feature pyramid's coarsest level.")
@@ -106,7 +106,10 @@ class WeakSupervision(Schedule):
     )
     coherence_weight: float = _setting(1.0, _NOT_NEGATIVE, "The weight of the loss of Eq. 3.")
     withheld_studies: int = _setting(
-        0, _NOT_NEGATIVE, "Training studies that keep only their `missing` column."
+        0, _NOT_NEGATIVE, "Training studies that keep only their `missing` column; a third at most."
+    )
+    dense_studies: int = _setting(
+        0, _NOT_NEGATIVE, "If not 0, all but this many training studies keep only that column."
     )
     seed: int = _setting(0, _NOT_NEGATIVE, "Joins --seed for this stage alone.")
     shuffle_labels: bool = _setting(

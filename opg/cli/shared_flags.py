@@ -1,5 +1,7 @@
 """Flags that several commands take."""
 
+from pathlib import Path
+
 from absl import flags
 
 from opg.config import DECODERS, RUNTIMES
@@ -45,9 +47,15 @@ def define_launch(values: flags.FlagValues) -> None:
         ("input_workers", 0, "Processes that augment. Default: four a GPU, and none on a CPU."),
     ):
         flags.DEFINE_integer(name, getattr(Launch, name), meaning, least, flag_values=values)
+    meaning = "Other runs, from which to take each first stage that has the same settings and data."
+    flags.DEFINE_multi_string("share_from", [], meaning, flag_values=values)
 
 
 def launch_from(values: flags.FlagValues) -> Launch:
     return Launch(
-        values.num_replicas, values.max_steps, values.checkpoint_every, values.input_workers
+        values.num_replicas,
+        values.max_steps,
+        values.checkpoint_every,
+        values.input_workers,
+        tuple(map(Path, values.share_from)),
     )

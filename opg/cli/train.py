@@ -13,19 +13,20 @@ from opg import experiment
 from opg.charting import model_folder
 from opg.cli import shared_flags
 from opg.errors import UsageError
-from opg.training.run import train
+from opg.training.run import read_training_data, train
 
 
 def define_flags(values: flags.FlagValues) -> None:
     shared_flags.define_folder(values, "data_dir", "A labelled dataset.")
     shared_flags.define_folder(values, "model_dir", "Where the checkpoints and the model go.")
     shared_flags.define_launch(values)
-    meaning = "Another run, from which to copy each first stage that has the same settings."
-    flags.DEFINE_string("share_from", None, meaning, flag_values=values)
+    shared_flags.define_fold(values)
     meaning = (
         "`bundled` or a run's folder: the model to tune. The default experiment is then `tune`."
     )
     flags.DEFINE_string("init_from", None, meaning, flag_values=values)
+    meaning = "With --init_from: keep the tuned weights even if they are worse on `val`."
+    flags.DEFINE_boolean("keep_worse", False, meaning, flag_values=values)
     experiment.define_settings(values)
 
 
@@ -39,15 +40,7 @@ def run(values: flags.FlagValues) -> int:
     config = experiment.config_from(values, base)
     if not values.experiment and not any(values[name].present for name in config.flat()):
         raise UsageError(f"name an --experiment: {', '.join(experiment.experiment_names())}")
-    launch = shared_flags.launch_from(values)
-    if values.share_from:
-        launch = dataclasses.replace(launch, share_from=Path(values.share_from))
-    train(
-        values.experiment or "custom",
-        config,
-        Path(values.data_dir),
-        Path(values.model_dir),
-        launch,
-        init_from,
-    )
+    launch = dataclasses.replace(shared_flags.launch_from(values), keep_worse=values.keep_worse)
+    data = read_training_data(Path(values.data_dir), shared_flags.fold_from(values))
+    train(values.experiment or "custom", config, data, Path(values.model_dir), launch, init_from)
     return 0

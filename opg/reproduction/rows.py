@@ -1,88 +1,53 @@
-"""The rows of the ablation study, each a run that shares the stages it has in common."""
+"""The rows of the ablation study. Each is a flagfile that starts from `paper_cpu`."""
 
 import dataclasses
-import logging
-from pathlib import Path
 
 from opg import experiment
-from opg.charting.model import Model
 from opg.config import Config
-from opg.evaluation import published, results
-from opg.evaluation.evaluate import evaluate
-from opg.evaluation.split import read_split
-from opg.training import run_folder
-from opg.training.launch import Launch
-from opg.training.run import train
+from opg.evaluation import published
 
-CONTROL = "Control: the third stage without the coherence loss"
-
-_log = logging.getLogger(__name__)
+_BASE = "paper_cpu"
 
 
 @dataclasses.dataclass(frozen=True)
 class Row:
-    """A row's own settings are those in which its flagfile departs from `paper_cpu`."""
+    """One method of the study."""
 
     name: str
     title: str
+    flagfile: str
 
-    def settings(self) -> dict[str, object]:
-        if self.name == "full":
-            return {}
-        ours = experiment.load_experiment(f"paper_cpu_{self.name}")
-        return ours.changes_from(experiment.load_experiment("paper_cpu"))
-
-
-ROWS = (
-    Row("full", published.FULL),
-    Row("without_rl", published.WITHOUT_RL),
-    Row("without_coherence", published.WITHOUT_COHERENCE),
-    Row("without_segmentation", published.WITHOUT_SEGMENTATION),
-    Row("control", CONTROL),
-)
+    def configs(self, base: Config, seeds: int) -> list[Config]:
+        """`base` with this row's own settings: one for each seed, if it has a third stage."""
+        own = experiment.load_experiment(self.flagfile)
+        config = base.override(own.changes_from(experiment.load_experiment(_BASE)))
+        first = config.weak_supervision.seed
+        count = seeds if config.weak_supervision.steps else 1
+        return [config.override({"weak_supervision.seed": first + n}) for n in range(count)]
 
 
-@dataclasses.dataclass(frozen=True)
-class AblationStudy:
-    """Every row of one experiment."""
-
-    experiment: str
-    config: Config  # the full row's
-    data_dirs: list[Path]  # the first is trained on; all are tested on
-    runs_dir: Path
-    output_dir: Path
-
-    def run_row(self, row: Row, launch: Launch) -> None:
-        """Trains or resumes `row`, and measures it where its results are not current."""
-        full = self.model_dir(ROWS[0])
-        if row != ROWS[0] and (full / run_folder.SETTINGS_FILE).exists():
-            launch = dataclasses.replace(launch, share_from=full)
-        config, model_dir = self.config.override(row.settings()), self.model_dir(row)
-        train(model_dir.name, config, self.data_dirs[0], model_dir, launch)
-        model = Model(model_dir, runtime="tensorflow")  # The paper's networks were not quantised.
-        for data_dir in self.data_dirs:
-            folder = self.results_dir(row, data_dir)
-            if _measured_model(folder) != model.description.id:
-                results.write_numbers(folder, evaluate(model, read_split(data_dir, "test")))
-                _log.info("%s: measured on %s", row.name, data_dir)
-
-    def unmeasured_rows(self) -> list[str]:
-        return [
-            row.name
-            for row in ROWS
-            if not all(_measured_model(self.results_dir(row, each)) for each in self.data_dirs)
-        ]
-
-    def model_dir(self, row: Row) -> Path:
-        return self.runs_dir / (
-            self.experiment if row == ROWS[0] else f"{self.experiment}_{row.name}"
-        )
-
-    def results_dir(self, row: Row, data_dir: Path) -> Path:
-        return self.output_dir / data_dir.resolve().name / row.name
+def _row(name: str, title: str) -> Row:
+    return Row(name, title, name if name.startswith("few_outlines") else f"{_BASE}_{name}")
 
 
-def _measured_model(folder: Path) -> str | None:
-    if not (folder / "metrics.json").exists():
-        return None
-    return results.read_numbers(folder).metrics["model"]["id"]
+FULL = Row("full", published.FULL, _BASE)
+WITHOUT_RL = _row("without_rl", published.WITHOUT_RL)
+CLASS_NMS = _row("without_coherence", "w/o RL, `nms`")
+ARGMAX_NMS = _row("argmax_nms", "w/o RL, `argmax_nms`")
+AGNOSTIC_NMS = _row("agnostic_nms", "w/o RL, `agnostic_nms`")
+WITHOUT_SEGMENTATION = _row("without_segmentation", published.WITHOUT_SEGMENTATION)
+CONTROL = _row("control", "Control, without L_DCR")
+SHUFFLED = _row("shuffled", "Shuffled weak labels")
+
+FEW_FULL = _row("few_outlines", "Few outlines, with RL")
+FEW_WITHOUT_RL = _row("few_outlines_without_rl", "Few outlines, w/o RL")
+FEW_CONTROL = _row("few_outlines_control", "Few outlines, control")
+FEW_SHUFFLED = _row("few_outlines_shuffled", "Few outlines, shuffled labels")
+
+# The paper's baseline has about as many false teeth as missed ones, so it gave an object one
+# number. These two do, and the better on `val` stands for it.
+ONE_NUMBER_BASELINES = (ARGMAX_NMS, AGNOSTIC_NMS)
+DECODER_ROWS = (WITHOUT_RL, CLASS_NMS, *ONE_NUMBER_BASELINES)
+MAIN_ROWS = (FULL, *DECODER_ROWS, WITHOUT_SEGMENTATION, CONTROL, SHUFFLED)
+FEW_OUTLINES_ROWS = (FEW_FULL, FEW_WITHOUT_RL, FEW_CONTROL, FEW_SHUFFLED)
+ROWS = (*MAIN_ROWS, *FEW_OUTLINES_ROWS)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import tqdm
 
 from opg import dentition
 from opg.config import Config
@@ -18,6 +17,7 @@ from opg.data.study import MAX_OBJECTS, LabelledObject, Study, read_functional_m
 from opg.dentition import Function
 from opg.reading.radiograph import Radiograph, read_radiograph
 from opg.resizing import scale_labels, scale_pixels
+from opg.training import progress
 
 Example = dict[str, np.ndarray]
 Examples = Callable[[int], Example]
@@ -108,7 +108,6 @@ class SegmentationExamples:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class _ScaledStudy:
-    study: Study
     image_path: Path
     map_path: Path | None
     objects: list[LabelledObject]  # in the scaled image's pixels
@@ -126,7 +125,7 @@ class _WholeStudyExamples:
         config: Config,
         cache_dir: Path,
         segment: Segmenter,
-        indices: range,
+        indices: Sequence[int],
     ) -> None:
         self._config = config
         self._augmenter = Augmenter(config.augmentation)
@@ -134,16 +133,16 @@ class _WholeStudyExamples:
         for number, study in enumerate(studies):
             has_implant = any(labelled.kind == "implant" for labelled in study.objects or ())
             self._epoch += [number] * (config.localization.implant_repeats if has_implant else 1)
-        # Any two epochs' worth of indices span a whole one.
-        needed = {self._study_at(index) for index in indices[: 2 * len(self._epoch)]}
+        # Any two epochs' worth of consecutive indices span a whole one.
+        spanning = indices[: 2 * len(self._epoch)] if isinstance(indices, range) else indices
+        needed = {self._study_at(index) for index in spanning}
         self._scaled = {
             number: self._scale(studies[number], cache_dir / str(number), segment)
-            for number in tqdm.tqdm(sorted(needed), "preparing", disable=None, leave=False)
+            for number in progress.logged(sorted(needed), "preparing study")
         }
 
     def _study_at(self, index: int) -> int:
-        epoch, place = divmod(index, len(self._epoch))
-        return self._epoch[_shuffled(self._config.seed, epoch, len(self._epoch))[place]]
+        return self._epoch[shuffled_index(self._config.seed, index, len(self._epoch))]
 
     def _scale(self, study: Study, stem: Path, segment: Segmenter) -> _ScaledStudy:
         settings, radiograph = self._config.localization, read_radiograph(study.image_path)
@@ -156,7 +155,7 @@ class _WholeStudyExamples:
         if map_path and not map_path.exists():  # The second stage leaves its maps for the third.
             _store(map_path, segment(pixels))
         objects = _scaled_objects(study, radiograph, image)
-        return _ScaledStudy(study, _store(stem.with_suffix(".npy"), image), map_path, objects)
+        return _ScaledStudy(_store(stem.with_suffix(".npy"), image), map_path, objects)
 
     def _draw(self, index: int, degrade: bool) -> tuple[_ScaledStudy, Warp, Example]:
         scaled = self._scaled[self._study_at(index)]
@@ -183,6 +182,12 @@ def _scaled_objects(
     framing = radiograph.framing
     scale = scaled.shape[::-1] / framing.size
     return [labelled.moved(scale, framing.origin) for labelled in study.objects or ()]
+
+
+def shuffled_index(seed: int, index: int, count: int) -> int:
+    """Which of `count` items comes at `index`, if each epoch has them all in another order."""
+    epoch, place = divmod(index, count)
+    return int(_shuffled(seed, epoch, count)[place])
 
 
 @functools.lru_cache(maxsize=4)
@@ -214,16 +219,13 @@ class DenseExamples(_WholeStudyExamples):
 
 
 class WeakExamples(_WholeStudyExamples):
-    """Examples that say only which teeth are present: 1, 0, or NaN for unsure."""
+    """Examples without outlines. `study` and `mirrored` say which weak label is theirs."""
 
     def __call__(self, index: int) -> Example:
         # The U-Net has not seen these studies, so their maps are as good as those in use.
-        scaled, warp, example = self._draw(index, degrade=False)
-        assert scaled.study.findings is not None
-        present = 1 - scaled.study.findings[:, dentition.FINDING_INDEX["missing"]]
-        if warp.mirrored:
-            present = present[dentition.MIRRORED_SITE_ORDER]
-        return {**example, "present": present.astype(np.float32)}
+        _, warp, example = self._draw(index, degrade=False)
+        which = {"study": self._study_at(index), "mirrored": warp.mirrored}
+        return example | {name: np.array(value, np.int32) for name, value in which.items()}
 
 
 @dataclasses.dataclass(frozen=True)

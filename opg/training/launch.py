@@ -14,7 +14,8 @@ class Launch:
     max_steps: int | None = None
     checkpoint_every: int = 250
     input_workers: int | None = None  # None: as suits the devices
-    share_from: Path | None = None
+    share_from: tuple[Path, ...] = ()  # runs whose stages may be taken
+    keep_worse: bool = False  # keep tuned weights even if they are worse on `val`
 
     def last_step(self, schedule: Schedule) -> int:
         """The step at which a stage stops."""

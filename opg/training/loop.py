@@ -1,28 +1,31 @@
 """The one loop that trains every stage."""
 
+import collections
 import contextlib
 import dataclasses
 import logging
 import math
+import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import tensorflow as tf
 import tf_keras
-import tqdm
 
 from opg.config import Schedule
 from opg.errors import OpgError
+from opg.training import progress
 from opg.training.distribution import feed
 from opg.training.distribution.cluster import is_chief
 from opg.training.examples import Examples
 from opg.training.launch import Launch
+from opg.training.run_folder import saved_step
 
 Tensors = dict[str, tf.Tensor]
 
 _log = logging.getLogger(__name__)
-_STEPS_A_SUMMARY = 20
+_STEPS_A_SUMMARY = 10  # A summary holds the means of these steps.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Stage:
 
     name: str
     schedule: Schedule
-    network: tf_keras.Model
+    network: tf_keras.layers.Layer
     variables: Sequence[tf.Variable]  # those that the stage changes
     frozen_norm_share: float  # the last share of the steps, in which batch norm does not learn
     # From the indices that will be asked for. Called only if there are steps left, as it is slow.
@@ -46,12 +49,6 @@ def learning_rate(schedule: Schedule, step: int) -> float:
     if schedule.cosine_decay:
         rate *= (1 + math.cos(math.pi * step / schedule.steps)) / 2
     return rate
-
-
-def saved_step(stage_dir: Path) -> int:
-    """The steps that the last whole checkpoint in `stage_dir` has made."""
-    latest = tf.train.latest_checkpoint(stage_dir)
-    return int(latest.rpartition("-")[2]) if latest else 0
 
 
 def train_stage(
@@ -85,11 +82,14 @@ def train_stage(
                 launch.input_workers,
             )
         )
+        recent = []
         for done, values in _take_steps(stage, strategy, optimizer, batches, steps):
-            if done % _STEPS_A_SUMMARY == 0 or done in (first + 1, last):
+            recent.append(values)
+            if done % _STEPS_A_SUMMARY == 0 or done == last:
                 with summaries.as_default(step=done):
-                    for name, value in values.items():
-                        tf.summary.scalar(name, value)
+                    for name in values:
+                        tf.summary.scalar(name, statistics.fmean(each[name] for each in recent))
+                recent.clear()
             if done % launch.checkpoint_every == 0 or done == last:
                 _require_finite(stage, done, stage.network.weights)
                 checkpoints.save(done)
@@ -102,12 +102,16 @@ def _take_steps(
     optimizer: tf_keras.optimizers.legacy.Optimizer,
     batches: Iterator[Tensors],
     steps: range,
-) -> Iterator[tuple[int, Tensors]]:
+) -> Iterator[tuple[int, dict[str, float]]]:
     """After each step, the steps made so far and the values to log."""
     frozen_from = round(stage.schedule.steps * (1 - stage.frozen_norm_share))
-    bar = tqdm.tqdm(steps, stage.name, total=steps.stop, initial=steps.start, disable=None)
+    recent: collections.deque[float] = collections.deque(maxlen=100)
+
+    def status() -> str:
+        return f"loss {statistics.fmean(recent):.4g}"
+
     with contextlib.ExitStack() as stack:
-        for step in bar:
+        for step in progress.logged(steps, f"{stage.name}: step", steps.start, status):
             if step == max(steps.start, frozen_from):
                 stack.enter_context(frozen_batch_norm(stage.network))
             if step in (steps.start, frozen_from):
@@ -115,8 +119,11 @@ def _take_steps(
             optimizer.learning_rate = rate = learning_rate(stage.schedule, step)
             losses = take_step(next(batches))
             _require_finite(stage, step + 1, [losses["total_loss"]])
-            bar.set_postfix(loss=float(losses["total_loss"]), refresh=False)
-            yield step + 1, {**losses, "learning_rate": rate}
+            values = {name: float(value) for name, value in losses.items()}
+            recent.append(values["total_loss"])
+            if step == steps.start:
+                _log.info("%s: step %d of %d, %s", stage.name, step + 1, steps.stop, status())
+            yield step + 1, {**values, "learning_rate": rate}
 
 
 def _optimizer(schedule: Schedule) -> tf_keras.optimizers.legacy.Optimizer:
@@ -127,7 +134,7 @@ def _optimizer(schedule: Schedule) -> tf_keras.optimizers.legacy.Optimizer:
 
 
 @contextlib.contextmanager
-def frozen_batch_norm(network: tf_keras.Model) -> Iterator[None]:
+def frozen_batch_norm(network: tf_keras.layers.Layer) -> Iterator[None]:
     """Meanwhile the network normalises by its moving averages, as it does in prediction."""
     norms = [m for m in network.submodules if isinstance(m, tf_keras.layers.BatchNormalization)]
     for norm in norms:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from opg import dentition
-from opg.config import Config
-from opg.data.study import Study
+from opg.config import Config, WeakSupervision
+from opg.data.study import BOXES, Study
 
 _log = logging.getLogger(__name__)
 
@@ -35,24 +35,18 @@ class Roles:
             digest.update(f"{labelled.kind} {labelled.fdi}".encode())
             digest.update(np.concatenate(labelled.polygons).astype("<f8").tobytes())
         for study in self.weak:
-            digest.update(np.nan_to_num(_missing(study), nan=-1).astype(np.int8).tobytes())
+            digest.update(np.nan_to_num(missing_column(study), nan=-1).astype(np.int8).tobytes())
         return digest.hexdigest()
 
 
 def assign_roles(studies: Sequence[Study], config: Config) -> Roles:
     """Withholds the outlines and maps of as many studies as the settings ask, by the seed."""
     train = sorted((study for study in studies if study.split == "train"), key=lambda s: s.name)
+    # Boxes cannot teach masks, so their study has weak labels alone.
+    train = [dataclasses.replace(s, objects=None) if BOXES in s.flags else s for s in train]
     eligible = [study for study in train if _says_missing(study) and study.objects is not None]
-    count = config.weak_supervision.withheld_studies
-    if count and count >= len(eligible):
-        count = round(len(eligible) / 3)
-        _log.info(
-            "only %d training studies have both outlines and a `missing` column, "
-            "so the outlines of %d are withheld",
-            len(eligible),
-            count,
-        )
     order = np.random.default_rng(config.seed).permutation(len(eligible))
+    count = _withheld_count(config.weak_supervision, len(eligible))
     withheld = {eligible[index].name for index in order[:count]}
     train = [
         dataclasses.replace(study, objects=None, functional_path=None)
@@ -67,11 +61,27 @@ def assign_roles(studies: Sequence[Study], config: Config) -> Roles:
     )
 
 
-def _missing(study: Study) -> np.ndarray:
+def _withheld_count(settings: WeakSupervision, eligible: int) -> int:
+    if 0 < settings.dense_studies < eligible:
+        return eligible - settings.dense_studies
+    third = round(eligible / 3)
+    if settings.withheld_studies > third:
+        _log.info(
+            "%d training studies have both outlines and a `missing` column, so the outlines of %d "
+            "are withheld, not of %d; --weak_supervision.dense_studies can withhold more",
+            eligible,
+            third,
+            settings.withheld_studies,
+        )
+    return min(settings.withheld_studies, third)
+
+
+def missing_column(study: Study) -> np.ndarray:
+    """[32 sites]: the paper's weak label, which is NaN where it is unsure or not given."""
     if study.findings is None:
         return np.full(len(dentition.SITES), np.nan)
     return study.findings[:, dentition.FINDING_INDEX["missing"]]
 
 
 def _says_missing(study: Study) -> bool:
-    return study.numbering_is_sound and not np.isnan(_missing(study)).all()
+    return study.numbering_is_sound and not np.isnan(missing_column(study)).all()

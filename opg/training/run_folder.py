@@ -2,26 +2,51 @@
 
 import itertools
 import logging
+import os
+import re
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from opg.config import Config
 from opg.errors import OpgError
-from opg.files import read_versioned, write_json
+from opg.files import new_folder, read_versioned, write_json, write_whole
 
 SETTINGS_FILE = "settings.json"
 FORMAT_VERSION = 1
-STAGES = ("segmentation", "localization", "weak_supervision")
+POOL = "pool"
+
+# The folders that runs can share, each with the groups of settings that do not affect it.
+_UNAFFECTED_BY = {
+    "segmentation": ("localization", "weak_supervision", "charting"),
+    "localization": ("weak_supervision", "charting"),
+    POOL: ("weak_supervision", "charting"),
+    "weak_supervision": ("charting",),
+}
+# These only choose the training studies, and the data's digest tells which were chosen.
+_CHOOSE_STUDIES = ("weak_supervision.withheld_studies", "weak_supervision.dense_studies")
+_START_FILE = "start.txt"
 
 _log = logging.getLogger(__name__)
 
 
-def set_aside(stage_dir: Path) -> None:
-    """Keeps a stage's checkpoints under another name, once those it built on are superseded."""
+def saved_step(stage_dir: Path) -> int:
+    """The steps that the last whole checkpoint in `stage_dir` has made."""
+    state = stage_dir / "checkpoint"  # TensorFlow replaces it once a checkpoint is whole.
+    found = state.exists() and re.match(rb'model_checkpoint_path: ".*-(\d+)"', state.read_bytes())
+    return int(found[1]) if found else 0
+
+
+def begin_from(stage_dir: Path, start: str) -> None:
+    """Records the digest of a stage's starting weights. Checkpoints from others are set aside."""
+    record = stage_dir / _START_FILE
+    if record.exists() and record.read_text() == start:
+        return
     if stage_dir.exists():
         names = (stage_dir.with_name(f"{stage_dir.name}.superseded{n}") for n in itertools.count(1))
-        stage_dir.rename(next(name for name in names if not name.exists()))
-        _log.info("%s: starts again, since the stage before it goes further", stage_dir.name)
+        kept = stage_dir.rename(next(name for name in names if not name.exists()))
+        _log.info("%s: starts again; what it learnt before is kept in %s", stage_dir.name, kept)
+    write_whole(record, start)
 
 
 def claim(model_dir: Path, config: Config, data_digest: str) -> None:
@@ -40,29 +65,39 @@ def claim(model_dir: Path, config: Config, data_digest: str) -> None:
         write_json(path, record)
 
 
-def share_stages(source_dir: Path, model_dir: Path, config: Config, data_digest: str) -> None:
-    """Copies the checkpoints of each first stage that another run trained just as ours would."""
-    differing = _differences(source_dir, config, data_digest).keys()
-    for place, stage in enumerate(STAGES):
-        later = (*STAGES[place + 1 :], "charting")
-        if any(name.partition(".")[0] not in later for name in differing):
-            return
-        if (source_dir / stage).exists() and not (model_dir / stage).exists():
-            partial = model_dir / f".{stage}.partial"
-            shutil.rmtree(partial, ignore_errors=True)
-            shutil.copytree(source_dir / stage, partial)
-            partial.rename(model_dir / stage)
-            _log.info("%s: taken from %s", stage, source_dir)
+def share_stages(runs: Sequence[Path], model_dir: Path, config: Config, data_digest: str) -> None:
+    """Takes each stage that one of `runs` has trained just as ours would, from the furthest."""
+    differing = {
+        run: {name.partition(".")[0] for name in _differences(run, config, data_digest)}
+        for run in runs
+    }
+    for name, unaffected_by in _UNAFFECTED_BY.items():
+        alike = [run / name for run in runs if differing[run].issubset(unaffected_by)]
+        sources = [folder for folder in alike if folder.exists()]
+        if sources and not (model_dir / name).exists():
+            source = max(sources, key=lambda each: (saved_step(each), len([*each.rglob("*")])))
+            with new_folder(model_dir / name) as folder:
+                shutil.copytree(source, folder, copy_function=_link_or_copy, dirs_exist_ok=True)
+            _log.info("%s: taken from %s", name, source.parent)
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    """A hard link takes no space, and is safe since no run changes a file in place."""
+    try:
+        os.link(source, target)
+    except OSError:  # on another disk, or on one without links
+        shutil.copy2(source, target)
 
 
 def _differences(model_dir: Path, config: Config, data_digest: str) -> dict[str, str]:
     """How the run in `model_dir` differs from ours, in words, by the setting's name."""
     record = read_versioned(model_dir / SETTINGS_FILE, FORMAT_VERSION)
-    theirs = Config().override(record["settings"])
+    theirs, same_data = Config().override(record["settings"]), record["data"] == data_digest
     differences = {
         name: f"--{name} was {theirs.flat()[name]}, not {value}"
         for name, value in config.changes_from(theirs).items()
+        if not (same_data and name in _CHOOSE_STUDIES)
     }
-    if record["data"] != data_digest:
+    if not same_data:
         differences["data"] = "its training studies, their labels or its --init_from were others"
     return differences

@@ -1,6 +1,10 @@
+import http.server
+import threading
+
 import numpy as np
 import pytest
 
+from opg.errors import OpgError
 from opg.modeling import resnet
 
 
@@ -17,3 +21,27 @@ def test_every_convolution_and_norm_has_a_name_in_timms_layout(depth):
         50: ("layer4.2.conv3", (1, 1, 512, 2048)),
     }[depth]
     assert np.array_equal(kernels[last], shape)
+
+
+class RefusingProxy(http.server.BaseHTTPRequestHandler):
+    def do_CONNECT(self):
+        self.send_error(403)
+
+
+def test_a_proxys_refusal_of_the_download_is_a_message(monkeypatch, tmp_path):
+    import huggingface_hub
+
+    with http.server.HTTPServer(("127.0.0.1", 0), RefusingProxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        for name in "https_proxy", "HTTPS_PROXY":
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.server_port}")
+        for name in "no_proxy", "NO_PROXY":
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+        huggingface_hub.close_session()
+        try:
+            with pytest.raises(OpgError, match=r"timm/resnet18.*--noimagenet"):
+                resnet.load_imagenet(None, 18)
+        finally:
+            huggingface_hub.close_session()
+            proxy.shutdown()

@@ -1,6 +1,7 @@
 """Takes one step on four logical CPUs and on one, in a process of its own, and prints JSON."""
 
 import json
+import logging
 import sys
 from pathlib import Path
 
@@ -58,6 +59,8 @@ def one_step(strategy, start, folder):
 
 
 def main(folder):
+    logging.getLogger("opg").addHandler(logging.StreamHandler())
+    logging.getLogger("opg").setLevel(logging.INFO)
     four = make_strategy(4)
     # Model Garden samples anchors and proposals by shuffling; both steps must draw the same.
     tf.random.shuffle = lambda value, **_: value

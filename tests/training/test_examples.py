@@ -1,8 +1,11 @@
+import dataclasses
+
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from opg import dentition
 from opg.config import Augmentation
@@ -10,6 +13,7 @@ from opg.data.augmentation.augmenter import Augmenter
 from opg.experiment import load_experiment
 from opg.training import examples
 from opg.training.distribution import parallel
+from opg.training.stages.weak_supervision import weak_labels
 
 CONFIG = load_experiment("compact", ["--noaugmentation.dental_work"])
 
@@ -48,7 +52,8 @@ def test_a_weak_label_is_mirrored_with_its_image(studies, tmp_path):
     for index in range(6):
         outlined, said = dense(index), weak(index)
         assert np.array_equal(outlined["image"], said["image"])
-        assert set(np.flatnonzero(said["present"]) + 1) == set(outlined["classes"]) - {-1}
+        present = weak_labels([study], None)[said["study"], said["mirrored"]]
+        assert set(np.flatnonzero(present) + 1) == set(outlined["classes"]) - {-1}
 
 
 def test_balanced_crops_show_the_rare_classes(studies, tmp_path):
@@ -67,3 +72,23 @@ def test_an_example_depends_on_its_index_alone(studies, tmp_path, workers):
     for index in reversed(range(7)):
         assert np.array_equal(drawn[index], source(index)["image"])
     assert len({image.tobytes() for image in drawn}) == 7
+
+
+def test_a_plain_border_changes_no_example(studies, tmp_path):
+    plain, margins = studies["87"], [(90, 30), (200, 50)]
+    paths = tmp_path / "image.png", tmp_path / "map.png"
+    for source, path in zip((plain.image_path, plain.functional_path), paths, strict=True):
+        image = Image.open(source)
+        pixels = np.asarray(image if image.mode == "P" else image.convert("L"))
+        Image.fromarray(np.pad(pixels, margins)).save(path)
+    objects = tuple(each.moved(np.ones(2), np.array([-200, -90])) for each in plain.objects)
+    bordered = dataclasses.replace(
+        plain, image_path=paths[0], functional_path=paths[1], objects=objects
+    )
+    ours, theirs = (
+        examples.DenseExamples([study], CONFIG, tmp_path / f"dense{n}", None, range(1))(0)
+        | {"crop": examples.SegmentationExamples([study], CONFIG, tmp_path / str(n))(0)["classes"]}
+        for n, study in enumerate((bordered, plain))
+    )
+    for name in "image", "boxes", "crop":
+        assert np.allclose(ours[name], theirs[name], atol=1e-3), name

@@ -1,11 +1,13 @@
+import shutil
 import time
 
 import numpy as np
 from safetensors.numpy import load_file
 
 import opg
-from opg.charting.model_folder import read_description
+from opg.charting.model_folder import BUNDLED_DIR, read_description
 from opg.files import exclusive
+from opg.training import run_folder
 from tests.support import REPEATABLE, SAMPLE, SAMPLES, run_opg, start_python
 
 SMOKE = "train", "--experiment=smoke", "--data_dir", SAMPLES, "--model_dir"
@@ -87,6 +89,7 @@ def test_tuning_on_dense_labels_starts_from_the_other_runs_weights(
         "--model_dir",
         tmp_path,
         "--max_steps=2",
+        "--keep_worse",
     )
     assert code == 0, stderr
     for name in "segmentation.safetensors", "localization.safetensors":
@@ -99,13 +102,20 @@ def test_tuning_on_dense_labels_starts_from_the_other_runs_weights(
     assert after == before
 
 
-def test_the_bundled_recipe_trains_factors_and_converts(smoke_run, tmp_path, opg_command):
+def test_the_bundled_recipe_trains_compresses_and_converts(smoke_run, tmp_path, opg_command):
     flags = "--nolocalization.functional_map", "--localization.numbering_layers=1", "--max_steps=3"
     flags += "--augmentation.other_machines", "--augmentation.dental_work"
     flags += "--charting.close_look", "--charting.anatomy", "--charting.probabilities"
     flags += "--segmentation.kept_work=0.4", "--localization.kept_work=0.4"
-    code, stderr = opg_command(*SMOKE, tmp_path, *flags, "--weak_supervision.steps=0")
+    code, stderr = opg_command(*SMOKE, tmp_path, *flags)
     assert code == 0, stderr
+    # The third stage comes last, so nothing retrains the layer that it tuned.
+    compressed, tuned, final = (
+        load_file(tmp_path / f"{name}.safetensors")
+        for name in ("localization/weights-3", "weak_supervision/weights", "localization")
+    )
+    assert sum((compressed[name] != final[name]).any() for name in final) == 2
+    assert all((tuned[name] == final[name]).all() for name in final)
     for stage in "segmentation", "localization":
         assert any((tmp_path / stage).glob("factored-*/ckpt-1.index"))
         ours, whole = ((run / f"{stage}.safetensors").stat() for run in (tmp_path, smoke_run))
@@ -114,3 +124,34 @@ def test_the_bundled_recipe_trains_factors_and_converts(smoke_run, tmp_path, opg
     chart = model.chart(SAMPLE)
     teeth = {found.fdi for found in chart.objects if found.kind == "tooth"}
     assert model.runtime == "litert" and set(chart.sites("missing")) == set(opg.SITES) - teeth
+
+
+def test_tuning_that_leaves_val_worse_keeps_the_starting_weights(dataset, tmp_path, opg_command):
+    (dataset / "teeth.json").unlink()
+    shutil.rmtree(dataset / "functional")
+    ruinous = "--weak_supervision.learning_rate=1", "--weak_supervision.steps=3"
+    code, stderr = opg_command(
+        "train",
+        "--init_from=bundled",
+        "--data_dir",
+        dataset,
+        "--model_dir",
+        tmp_path / "run",
+        *ruinous,
+    )
+    assert code == 0 and "the F1 of `missing` on `val`" in stderr, stderr
+    assert "keeps its starting weights" in stderr
+    for name in "localization.safetensors", "litert/box_head.tflite":
+        assert (tmp_path / "run" / name).read_bytes() == (BUNDLED_DIR / name).read_bytes()
+    assert read_description(tmp_path / "run").steps == {"weak_supervision": 0}
+
+
+def test_a_third_stage_from_other_weights_is_set_aside(tmp_path):
+    stage_dir = tmp_path / "weak_supervision"
+    stage_dir.mkdir()
+    (stage_dir / "checkpoint").write_text('model_checkpoint_path: "ckpt-250"')
+    assert run_folder.saved_step(stage_dir) == 250
+    for start in "one", "one", "another":
+        run_folder.begin_from(stage_dir, start)
+    assert run_folder.saved_step(stage_dir) == 0 and len([*tmp_path.iterdir()]) == 3
+    assert run_folder.saved_step(tmp_path / "weak_supervision.superseded1") == 250

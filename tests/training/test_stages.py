@@ -1,22 +1,21 @@
 """Real, tiny trainings of each stage."""
 
 import dataclasses
+import logging
 
 import numpy as np
 import pytest
 import tensorflow as tf
-import tf_keras
 
 from opg.config import Schedule
 from opg.errors import OpgError
 from opg.experiment import load_experiment
 from opg.modeling import networks
-from opg.training import loop
+from opg.training import loop, progress, run_folder
 from opg.training.distribution.strategy import make_strategy
 from opg.training.launch import Launch
 from opg.training.stages.localization import detection_losses, localization_stage, segmenter
 from opg.training.stages.segmentation import segmentation_stage
-from opg.training.stages.weak_supervision import weak_supervision_stage
 
 CONFIG = load_experiment("smoke")
 
@@ -34,25 +33,8 @@ def logged(stage_dir, tag):
 @pytest.mark.parametrize("stage", ["segmentation", "localization"])
 def test_training_lowers_the_loss(smoke_run, stage):
     losses = logged(smoke_run / stage, "total_loss")
-    assert losses[-1] < 0.9 * losses[0]
-
-
-def test_weak_labels_alone_raise_the_reward(smoke_run, studies, tmp_path):
-    config = CONFIG.override({"weak_supervision.steps": 40, "weak_supervision.learning_rate": 0.02})
-    strategy = make_strategy(1)
-    tf_keras.utils.set_random_seed(0)
-    with strategy.scope():
-        unet, detector = networks.build_networks(config, "float32")
-        networks.load_networks(unet, detector, smoke_run)
-    weak = [dataclasses.replace(studies["72"], objects=None, functional_path=None)]
-    stage = weak_supervision_stage(
-        detector, config, [], weak, tmp_path / "cache", segmenter(unet, config)
-    )
-    example = stage.prepare_examples(range(99))(0)
-    stage = dataclasses.replace(stage, prepare_examples=lambda _: lambda index: example)
-    loop.train_stage(stage, strategy, tmp_path, Launch())
-    rewards = logged(tmp_path, "reward")
-    assert rewards[-1] > rewards[0] + 0.2
+    assert len(losses) == 4  # Each is the mean of ten steps.
+    assert losses[-1] < 0.8 * losses[0]
 
 
 def test_a_toothless_study_has_a_finite_detection_loss(studies, tmp_path):
@@ -81,7 +63,7 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_checkpoint(s
     stage = dataclasses.replace(stage, prepare_examples=lambda _: spoilt)
     with pytest.raises(OpgError, match="not finite at step 6"):
         loop.train_stage(stage, strategy, tmp_path, Launch(checkpoint_every=2))
-    assert loop.saved_step(tmp_path) == 4
+    assert run_folder.saved_step(tmp_path) == 4
     saved = tf.train.load_checkpoint(tmp_path)
     assert all(
         np.isfinite(saved.get_tensor(n)).all()
@@ -94,3 +76,12 @@ def test_the_rate_warms_up_then_falls_along_a_cosine():
     schedule = Schedule(steps=1000, learning_rate=2, warmup_steps=9, cosine_decay=True)
     rates = [loop.learning_rate(schedule, step) for step in (0, 9, 500, 999)]
     assert rates == pytest.approx([0.2, 2, 1, 0], abs=1e-3)
+
+
+def test_a_long_stage_logs_its_step_status_and_time_left(monkeypatch, caplog):
+    monkeypatch.setattr(progress, "SECONDS_A_LINE", 0)
+    monkeypatch.setattr(logging.getLogger("opg"), "propagate", True)
+    with caplog.at_level(logging.INFO, "opg"):
+        steps = [*progress.logged(range(7, 9), "localization: step", 7, lambda: "loss 1.5")]
+    assert steps == [7, 8]
+    assert caplog.messages[-1] == "localization: step 9 of 9, loss 1.5, 0:00:00 left"

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 
 from opg.charting.model_folder import read_description
@@ -11,6 +12,7 @@ def test_a_step_on_four_replicas_is_the_step_on_one(tmp_path):
     assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout)
     assert report["replicas"] == 4
+    assert re.search(r"on 4 logical CPUs in b?float\d+; TensorFlow finds no GPU", done.stderr)
     assert max(report["relative_errors"]) < 1e-3
     # Each replica got another of the four studies, which their numbers of teeth tell apart.
     assert report["object_counts"] == sorted(len(s.objects) for s in read_dataset(SAMPLES)[0][:4])

@@ -1,4 +1,4 @@
-"""Makes a trained network faster: its convolutions are factored, and it trains a little more."""
+"""Low-rank compression: each convolution becomes two thin ones, and the network trains on."""
 
 import contextlib
 import dataclasses
@@ -21,12 +21,12 @@ from opg.training.launch import Launch
 
 _MEASURED_STEPS = 80
 _RECOVERY_STEPS, _RECOVERY_RATE = 1 / 4, 1 / 3  # as shares of the stage's own
-_AMPLE_PIXELS = 8000  # Of a larger map, every fourth pixel is measured.
+_MAX_MEASURED_PIXELS = 8000  # Of a larger map, every fourth pixel is measured.
 
 _log = logging.getLogger(__name__)
 
 
-def factor_network(
+def compress_network(
     stage: loop.Stage, settings: NetworkSettings, steps: int, stage_dir: Path, launch: Launch
 ) -> None:
     """Changes a network that is under no strategy, and has made `steps` steps of `stage`."""
@@ -34,7 +34,7 @@ def factor_network(
     digest = hashlib.sha256(weights.serialize_weights(stage.network)).hexdigest()
     folder = stage_dir / f"factored-{digest[:8]}"
     start = folder / "start.safetensors"
-    _log.info("%s: factoring its convolutions, and training on", stage.name)
+    _log.info("%s: compressing its convolutions, and training on", stage.name)
     if not start.exists():
         layers = factors.square_convolutions(stage.network)
         usages = _measure(stage, layers, range(min(steps, _MEASURED_STEPS)))
@@ -67,7 +67,7 @@ def _measure(
 
     @tf.function(autograph=False)
     def moments(batch: loop.Tensors) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
-        with _watching(layers) as calls, tf.GradientTape() as tape:
+        with _recording_calls(layers) as calls, tf.GradientTape() as tape:
             loss = stage.losses(batch)["total_loss"]
         gradients = tape.gradient(loss, [y for *_, y in calls], unconnected_gradients="zero")
         columns, rows = [0] * len(layers), [0] * len(layers)
@@ -96,7 +96,7 @@ def _measure(
 
 
 @contextlib.contextmanager
-def _watching(
+def _recording_calls(
     layers: Sequence[tf_keras.layers.Conv2D],
 ) -> Iterator[list[tuple[int, tf.Tensor, tf.Tensor]]]:
     """Gathers the index, input and output of each call of one of `layers`."""
@@ -119,7 +119,7 @@ def _watching(
 
 
 def _second_moments(features: tf.Tensor, height: int, width: int) -> tf.Tensor:
-    step = 2 if features.shape[:3].num_elements() > _AMPLE_PIXELS else 1
+    step = 2 if features.shape[:3].num_elements() > _MAX_MEASURED_PIXELS else 1
     patches = tf.image.extract_patches(
         tf.cast(features, tf.float32), [1, height, width, 1], [1, step, step, 1], [1] * 4, "SAME"
     )

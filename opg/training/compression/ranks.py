@@ -5,13 +5,14 @@ on one side by the inputs that occur, and on the other by the loss's gradients, 
 and Grosse, 2015). The best matrix of each rank is then a truncated SVD.
 """
 
+import bisect
 import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 
 _LANES = 8  # LiteRT multiplies channels in eights, however few there are.
-_SAFE_RANK = 32  # The loss undervalues small layers, such as those that draw the masks.
+_MIN_RANK = 32  # The loss undervalues small layers, such as those that draw the masks.
 # These keep some weight on directions that the examples hardly showed.
 _INPUT_DAMPING, _GRADIENT_DAMPING = 0.003, 0.01
 
@@ -31,7 +32,7 @@ class Usage:
 class _Choices:
     """The ranks that a convolution may have. The last, 0, leaves it whole."""
 
-    left: np.ndarray  # [side, 1, inputs, components], the weightiest component first
+    left: np.ndarray  # [side, 1, inputs, components], the largest component first
     right: np.ndarray  # [1, side, components, outputs]
     ranks: np.ndarray
     losses: np.ndarray
@@ -54,10 +55,13 @@ def choose_factors(
     """The two kernels of each convolution, or None where it is better left whole."""
     layers = [_choices(usage) for usage in usages]
     budget = kept_work * sum(layer.work[-1] for layer in layers)
-    for price in np.geomspace(1e-40, 1e10, 10_000):
-        chosen = [(layer, layer.best_at(price)) for layer in layers]
-        if sum(layer.work[index] for layer, index in chosen) <= budget:
-            break
+    prices = np.geomspace(1e-40, 1e10, 10_000)
+
+    def fits(price: float) -> bool:
+        return sum(layer.work[layer.best_at(price)] for layer in layers) <= budget
+
+    price = prices[bisect.bisect_left(prices[:-1], True, key=fits)]
+    chosen = [(layer, layer.best_at(price)) for layer in layers]
     return [layer.factors(rank) if (rank := layer.ranks[n]) else None for layer, n in chosen]
 
 
@@ -70,8 +74,8 @@ def _choices(usage: Usage) -> _Choices:
     left = np.linalg.solve(before.T, u).reshape(side, 1, inputs, -1)
     right = np.linalg.solve(after.T, vt.T * s).reshape(1, side, outputs, -1).swapaxes(2, 3)
 
-    least = _padded(min(_SAFE_RANK, min(inputs, outputs) / 2))
-    ranks = np.arange(least, _padded(len(s)) + 1, _LANES)
+    min_rank = _padded(min(_MIN_RANK, min(inputs, outputs) / 2))
+    ranks = np.arange(min_rank, _padded(len(s)) + 1, _LANES)
     work = ranks * side * (_padded(inputs) * usage.stride + outputs)
     whole = side * side * _padded(inputs) * outputs
     ranks, work = ranks[work < whole], work[work < whole]

@@ -2,6 +2,8 @@
 
 import json
 import os
+import time
+from pathlib import Path
 
 from opg.errors import UsageError
 
@@ -15,6 +17,13 @@ def is_chief() -> bool:
     """Whether this is the one process that writes the run's folder."""
     ours, chiefs = _names()
     return ours == chiefs
+
+
+def wait_for(path: Path) -> Path:
+    """Returns once the chief has written `path`."""
+    while not (is_chief() or path.exists()):
+        time.sleep(1)
+    return path
 
 
 def _names() -> tuple[str, str]:

@@ -1,12 +1,15 @@
 """The devices that a run trains on, and the precision that suits them."""
 
 import functools
+import logging
 import os
 
 import cpuinfo
 import tensorflow as tf
 
 from opg.errors import UsageError
+
+_log = logging.getLogger(__name__)
 
 
 def make_strategy(num_replicas: int | None) -> tf.distribute.Strategy:
@@ -15,8 +18,21 @@ def make_strategy(num_replicas: int | None) -> tf.distribute.Strategy:
     With `TF_CONFIG` set, it mirrors across that cluster's workers, each with all its GPUs or one
     CPU. That, and several CPUs, can only be asked for before TensorFlow has run anything.
     """
-    if os.environ.get("TF_CONFIG"):
-        return _cluster_strategy(num_replicas)
+    in_cluster = bool(os.environ.get("TF_CONFIG"))
+    strategy = _cluster_strategy(num_replicas) if in_cluster else _local_strategy(num_replicas)
+    count, has_gpus = strategy.num_replicas_in_sync, tf.config.list_physical_devices("GPU")
+    device = "GPU" if has_gpus else "CPU" if count == 1 or in_cluster else "logical CPU"
+    _log.info(
+        "training on %d %s in %s%s",
+        count,
+        device + "s" * (count > 1),
+        precision_policy().removeprefix("mixed_"),
+        "" if has_gpus else "; TensorFlow finds no GPU, or lacks CUDA's libraries",
+    )
+    return strategy
+
+
+def _local_strategy(num_replicas: int | None) -> tf.distribute.Strategy:
     if gpus := tf.config.list_physical_devices("GPU"):
         if num_replicas and num_replicas > len(gpus):
             raise UsageError(f"--num_replicas={num_replicas}, but there are {len(gpus)} GPUs")

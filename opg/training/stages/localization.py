@@ -18,7 +18,7 @@ from opg.modeling import inputs, mask_rcnn, networks
 from opg.training.examples import DenseExamples, Segmenter
 from opg.training.loop import Stage, Tensors
 
-_COPIES = 4  # of an image's objects, each spoilt in its own way, for the numbering head
+_COPIES = 4  # of an image's objects, each perturbed in its own way, for the numbering head
 
 
 def localization_stage(
@@ -53,11 +53,11 @@ def segmenter(unet: tf_keras.Model, config: Config) -> Segmenter:
     return segment
 
 
-def detection_losses(detector: tf_keras.Model, settings: Localization, batch: Tensors) -> Tensors:
-    """The paper's L_det, as Model Garden computes it, on a batch of `DenseExamples`."""
+def training_outputs(detector: tf_keras.Model, settings: Localization, batch: Tensors) -> Tensors:
+    """Model Garden's outputs and targets for the regions that it samples from `DenseExamples`."""
     count = batch["image"].shape[0]
     anchors = mask_rcnn.anchor_boxes(settings)
-    outputs = detector(
+    return detector(
         inputs.detector_input(settings, batch["image"], batch.get("functional")),
         image_shape=tf.constant([[settings.height, settings.width]] * count, tf.float32),
         anchor_boxes={level: tf.stack([boxes] * count) for level, boxes in anchors.items()},
@@ -66,6 +66,12 @@ def detection_losses(detector: tf_keras.Model, settings: Localization, batch: Te
         gt_masks=tf.cast(batch["masks"], tf.float32),
         training=True,
     )
+
+
+def detection_losses(detector: tf_keras.Model, settings: Localization, batch: Tensors) -> Tensors:
+    """The paper's L_det, as Model Garden computes it, on a batch of `DenseExamples`."""
+    count, anchors = batch["image"].shape[0], mask_rcnn.anchor_boxes(settings)
+    outputs = training_outputs(detector, settings, batch)
     targets = [
         _proposal_targets(anchors, batch["boxes"][n], batch["classes"][n]) for n in range(count)
     ]
@@ -100,17 +106,17 @@ def _numbering_loss(
     boxes: tf.Tensor,
     sites: tf.Tensor,
 ) -> tf.Tensor:
-    """Cross-entropy of one image's sites, from its true boxes made as inexact as found ones.
+    """Cross-entropy of one image's sites, from its true boxes with as much noise as found ones.
 
-    The features of a training tooth come to give its number away. So most copies hide some
-    objects and the features of others, and the head must learn to reckon from the neighbours.
+    The head would memorise the training teeth by their features. So most copies drop some objects
+    and the features of others, and it must learn to use the neighbours.
     """
     sides = tf.tile(boxes[:, 2:] - boxes[:, :2], [1, 2])
     boxes = boxes + sides * tf.random.normal([_COPIES, *boxes.shape], stddev=0.04)
-    spoilt = tf.linspace(0.0, 1.0, _COPIES)[:, None]
+    dropout = tf.linspace(0.0, 1.0, _COPIES)[:, None]
     draws = tf.random.uniform([2, _COPIES, *sites.shape])
-    real = tf.cast((sites >= 0) & (draws[0] >= 0.2 * spoilt), tf.float32)
-    seen = tf.cast(draws[1] >= 0.05 + 0.75 * spoilt, tf.float32)
+    real = tf.cast((sites >= 0) & (draws[0] >= 0.2 * dropout), tf.float32)
+    seen = tf.cast(draws[1] >= 0.05 + 0.75 * dropout, tf.float32)
     pooled = detector.roi_aligner(features, tf.maximum(boxes[:1], 0))
     places = boxes / ([settings.height, settings.width] * 2)
     logits = detector.numbering_head(pooled, places, real, seen)

@@ -1,6 +1,8 @@
-"""The third stage: REINFORCE from present-or-missing labels (section 2.2 of the paper)."""
+"""The third stage: the class layer learns from present-or-missing labels (section 2.2)."""
 
-from collections.abc import Sequence
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,113 +10,107 @@ import tensorflow as tf
 import tf_keras
 
 from opg import dentition
-from opg.charting.candidates import Candidates
-from opg.charting.paper.coherence import coherence_reward
-from opg.config import Config
+from opg.config import Config, WeakSupervision
 from opg.data.study import Study
-from opg.modeling import inputs, mask_rcnn
 from opg.training.examples import DenseExamples, Examples, JoinedExamples, Segmenter, WeakExamples
 from opg.training.loop import Stage, Tensors
-from opg.training.stages.localization import detection_losses
-
-_WEAK = "weak_"  # starts the names of a weak study's arrays, in a batch that has a dense one too
+from opg.training.roles import Roles, missing_column
+from opg.training.stages.frozen_layers import WEAK, FrozenLayers
+from opg.training.stages.pool import Pool
+from opg.training.stages.reinforce import reinforce_loss
 
 
 def weak_supervision_stage(
-    detector: tf_keras.Model,
+    layer: tf_keras.layers.Dense,
+    build_frozen_layers: Callable[[], FrozenLayers],
     config: Config,
-    dense: Sequence[Study],
-    weak: Sequence[Study],
-    cache_dir: Path,
+    roles: Roles,
     segment: Segmenter,
+    cache_dir: Path,
+    pool_dir: Path,
 ) -> Stage:
-    """Trains the class layer on L_det of `dense` studies, if any, plus L_DCR of `weak` ones."""
-    settings = config.weak_supervision
+    """Trains `layer` on L_det of the dense studies, if there are any, plus L_DCR of the weak."""
+    settings, seed = config.weak_supervision, stage_seed(config)
+    labels = weak_labels(roles.weak, seed if settings.shuffle_labels else None)
+    losses = functools.partial(class_layer_losses, layer, settings, labels)
+    stage = functools.partial(Stage, "weak_supervision", settings, layer, layer.weights, 0)
+    if settings.pool_size:
+        pool = Pool(pool_dir, settings.pool_size, seed)
+        # The pool is the same whatever the stage's own seed.
+        pooled = functools.partial(_examples, config, roles, segment, cache_dir)
 
-    def prepare_examples(indices: range) -> Examples:
-        sources: dict[str, Examples] = {}
-        if dense:
-            sources[""] = DenseExamples(dense, config, cache_dir / "dense", segment, indices)
-        if settings.coherence_weight:
-            sources[_WEAK] = WeakExamples(weak, config, cache_dir / "weak", segment, indices)
-        return JoinedExamples(sources)
+        def filled(indices: range) -> Pool:
+            pool.fill(indices, pooled, build_frozen_layers)
+            return pool
 
-    def losses(batch: Tensors) -> Tensors:
-        parts = {}
-        if dense:
-            # No other term of L_det depends on the class layer, so none is computed.
-            detection = detection_losses(detector, config.localization, batch)
-            parts["detection_loss"] = detection["frcnn_cls_loss"]
-        if settings.coherence_weight:
-            loss, reward = _coherence_loss(detector, config, batch)
-            parts["coherence_loss"] = settings.coherence_weight * loss
-            return {"total_loss": sum(parts.values()), "reward": reward, **parts}
-        return {"total_loss": sum(parts.values()), **parts}
-
-    variables = mask_rcnn.class_layer(detector).trainable_variables
-    return Stage("weak_supervision", settings, detector, variables, 1.0, prepare_examples, losses)
+        return stage(filled, losses)
+    frozen_layers, reseeded = build_frozen_layers(), dataclasses.replace(config, seed=seed)
+    if not settings.coherence_weight:
+        roles = dataclasses.replace(roles, weak=[])
+    fresh = functools.partial(_examples, reseeded, roles, segment, cache_dir)
+    return stage(fresh, lambda batch: losses(frozen_layers(batch)))
 
 
-def signed_probabilities(
-    p: np.ndarray, classes: np.ndarray, e: np.ndarray, present: np.ndarray
-) -> np.ndarray:
-    """Eq. 2: the sign of each of A assignments in each sample of `e` [samples, A].
+def stage_seed(config: Config) -> int:
+    """Seeds the order of the examples, the sampled numberings and the shuffling of labels."""
+    return int(np.random.default_rng([config.seed, config.weak_supervision.seed]).integers(2**31))
 
-    Of the objects that drew a number, the likeliest earns +p if that tooth is `present` [32], and
-    every other -p. Where the label is unsure (NaN), the likeliest earns nothing.
+
+def weak_labels(studies: Sequence[Study], shuffle_seed: int | None) -> np.ndarray:
+    """[studies, plain or mirrored, 32 sites]: 1 for a tooth that is present, 0, or NaN for unsure.
+
+    With a `shuffle_seed`, every study gets the labels of another.
     """
-    signs = -np.ones(e.shape)
-    for class_ in np.unique(classes):
-        same = np.flatnonzero(classes == class_)
-        likeliest = same[np.argmax(e[:, same] * p[same], axis=1)]
-        signs[np.arange(len(e)), likeliest] = np.nan_to_num(2 * present[class_ - 1] - 1)
-    return signs * p
+    present = 1 - np.reshape([missing_column(study) for study in studies], (-1, 32))
+    if shuffle_seed is not None:
+        order = np.random.default_rng(shuffle_seed).permutation(len(studies))
+        present[order] = present[np.roll(order, 1)]
+    return np.stack([present, present[:, dentition.MIRRORED_SITE_ORDER]], 1).astype(np.float32)
 
 
-def sample_rewards(candidates: Candidates, drawn: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """r_DCR for each sample of classes `drawn` [samples, N]. Background and implants earn 0."""
-    was_drawn = np.zeros(candidates.probabilities.shape, bool)
-    was_drawn[np.arange(drawn.shape[1]), drawn] = True
-    was_drawn[:, [dentition.BACKGROUND_CLASS, dentition.IMPLANT_CLASS]] = False
-    objects, classes = np.nonzero(was_drawn)
-    e = (drawn[:, objects] == classes).astype(float)
-    p_hat = signed_probabilities(candidates.probabilities[objects, classes], classes, e, present)
-    return coherence_reward(p_hat, e, candidates.overlaps(objects, classes))
-
-
-def reinforce_loss(
-    logits: tf.Tensor, boxes: tf.Tensor, masks: tf.Tensor, present: tf.Tensor, samples: int
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """Eq. 3 with the mean reward as its baseline, for one study's N candidates; and that mean."""
-
-    def rewards_of(
-        p: np.ndarray, boxes: np.ndarray, masks: np.ndarray, drawn: np.ndarray, present: np.ndarray
-    ) -> np.ndarray:
-        return sample_rewards(Candidates(p, boxes, masks), drawn.T, present).astype(np.float32)
-
-    log_p = tf.nn.log_softmax(logits)
-    drawn = tf.random.categorical(logits, samples)
-    # Logits that are not finite draw a class that does not exist; the loss then stops the run.
-    drawn = tf.minimum(drawn, dentition.NUM_DETECTION_CLASSES - 1)
-    arguments = [tf.stop_gradient(x) for x in (tf.exp(log_p), boxes, masks, drawn, present)]
-    rewards = tf.ensure_shape(tf.numpy_function(rewards_of, arguments, tf.float32), [samples])
-    baseline = tf.reduce_mean(rewards)
-    log_likelihoods = tf.reduce_sum(tf.gather(log_p, drawn, batch_dims=1), axis=0)
-    return -tf.reduce_mean((rewards - baseline) * log_likelihoods), baseline
+def class_layer_losses(
+    layer: tf_keras.layers.Dense, settings: WeakSupervision, labels: np.ndarray, frozen: Tensors
+) -> Tensors:
+    """L = L_det + L_DCR, from the outputs of `FrozenLayers`, with each gradient's norm."""
+    terms, logged = {}, {}
+    with tf.GradientTape(persistent=True) as tape:
+        if "features" in frozen:
+            # No other term of L_det depends on the class layer.
+            logits = layer(frozen["features"])
+            each = tf.nn.sparse_softmax_cross_entropy_with_logits(frozen["classes"], logits)
+            terms["detection"] = tf.reduce_mean(each)
+        if settings.coherence_weight:
+            loss, logged["reward"] = _coherence_loss(layer, settings.samples, labels, frozen)
+            terms["coherence"] = settings.coherence_weight * loss
+    for name, loss in terms.items():
+        logged[f"{name}_loss"] = loss
+        logged[f"{name}_gradient"] = tf.norm(tape.gradient(loss, layer.kernel))
+    return {"total_loss": sum(terms.values()), **logged}
 
 
 def _coherence_loss(
-    detector: tf_keras.Model, config: Config, batch: Tensors
+    layer: tf_keras.layers.Dense, samples: int, labels: np.ndarray, frozen: Tensors
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    joined = inputs.detector_input(
-        config.localization, batch[_WEAK + "image"], batch.get(_WEAK + "functional")
-    )
+    """L_DCR an object, as L_det's class term is a mean over its regions; and the mean reward."""
     each = []
-    for image, present in zip(
-        tf.unstack(joined), tf.unstack(batch[_WEAK + "present"]), strict=True
-    ):
-        logits, boxes, masks = mask_rcnn.detect(detector, config.localization, image[None])
-        samples = config.weak_supervision.samples
-        each.append(reinforce_loss(logits[0], boxes[0], masks[0], present, samples))
+    for n, count in enumerate(tf.unstack(frozen[WEAK + "count"])):
+        features, boxes, masks = (
+            frozen[WEAK + name][n, :count] for name in ("features", "boxes", "masks")
+        )
+        present = tf.gather_nd(labels, [frozen[WEAK + "study"][n], frozen[WEAK + "mirrored"][n]])
+        masks = tf.cast(masks, tf.float32) / 255
+        loss, reward = reinforce_loss(layer(features), boxes, masks, present, samples)
+        each.append([loss / tf.cast(tf.maximum(count, 1), tf.float32), reward])
     loss, reward = tf.unstack(tf.reduce_mean(each, axis=0))
     return loss, reward
+
+
+def _examples(
+    config: Config, roles: Roles, segment: Segmenter, cache_dir: Path, indices: Sequence[int]
+) -> Examples:
+    sources: dict[str, Examples] = {}
+    if roles.dense:
+        sources[""] = DenseExamples(roles.dense, config, cache_dir / "dense", segment, indices)
+    if roles.weak:
+        sources[WEAK] = WeakExamples(roles.weak, config, cache_dir / "weak", segment, indices)
+    return JoinedExamples(sources)
