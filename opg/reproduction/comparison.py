@@ -80,7 +80,7 @@ def _baseline_section(on_val: Mapping[Row, Group], baseline: Row) -> str:
 
 
 def _decoder_settings(group: Group) -> str:
-    chosen = group.metrics["decoder_settings"]
+    chosen = group.metrics["run"]["decoder_settings"]
     return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in chosen.items())
 
 

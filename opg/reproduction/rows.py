@@ -51,3 +51,8 @@ DECODER_ROWS = (WITHOUT_RL, CLASS_NMS, *ONE_NUMBER_BASELINES)
 MAIN_ROWS = (FULL, *DECODER_ROWS, WITHOUT_SEGMENTATION, CONTROL, SHUFFLED)
 FEW_OUTLINES_ROWS = (FEW_FULL, FEW_WITHOUT_RL, FEW_CONTROL, FEW_SHUFFLED)
 ROWS = (*MAIN_ROWS, *FEW_OUTLINES_ROWS)
+
+
+def first_of_its_kind(row: Row) -> Row:
+    """The row without a third stage that is run before `row`, and lends it other thresholds."""
+    return FEW_WITHOUT_RL if row in FEW_OUTLINES_ROWS else WITHOUT_RL

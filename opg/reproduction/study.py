@@ -79,9 +79,9 @@ class AblationStudy:
         # Several commands may run other rows at once, so each has a cache of its own.
         self.runs_dir.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".outputs-", dir=self.runs_dir) as cache_dir:
-            for row in chosen:
+            for row in sorted(chosen, key=lambda row: row != rows.first_of_its_kind(row)):
                 for run in self.runs(row):
-                    self._train(run, launch, Path(cache_dir))
+                    self._train(row, run, launch, Path(cache_dir))
                     self._measure(row, run, Path(cache_dir))
 
     def unmeasured_rows(self) -> list[str]:
@@ -96,10 +96,15 @@ class AblationStudy:
         """The results of all the row's seeds."""
         return Group(results.read_numbers(self._results_dir(r, test_set)) for r in self.runs(row))
 
-    def _train(self, run: RowRun, launch: Launch, cache_dir: Path) -> None:
+    def _train(self, row: Row, run: RowRun, launch: Launch, cache_dir: Path) -> None:
         def finish(trained: finishing.TrainedRun) -> model_folder.ModelDescription:
             networks = _shared_networks(run.model_dir, trained.plan.config, cache_dir)
-            return finishing.calibrated(trained, networks)
+            first = next(self.runs(rows.first_of_its_kind(row))).model_dir
+            if not (first / model_folder.DESCRIPTION_FILE).exists():
+                return finishing.calibrated(trained, networks)
+            # Fitting the decoders that this row does not use would take most of its time.
+            fallback, own = model_folder.read_description(first), [run.config.charting.decoder]
+            return finishing.calibrated(trained, networks, fallback, own)
 
         others = (path.parent for path in self.runs_dir.glob(f"*/{run_folder.SETTINGS_FILE}"))
         launch = dataclasses.replace(launch, share_from=(*launch.share_from, *sorted(others)))
