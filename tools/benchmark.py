@@ -246,8 +246,8 @@ def _training(scratch: Path) -> Figures:
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     folders = "--data_dir", inputs.SAMPLES, "--model_dir", scratch / "run"
-    unfactored = "--segmentation.kept_work=1", "--localization.kept_work=1"
-    _opg("train", "--experiment=compact", "--noimagenet", "--max_steps=60", *unfactored, *folders)
+    uncompressed = "--segmentation.kept_work=1", "--localization.kept_work=1"
+    _opg("train", "--experiment=compact", "--noimagenet", "--max_steps=60", *uncompressed, *folders)
     figures = {}
     for stage in "segmentation", "localization":
         _, first, *_, last = (

@@ -11,7 +11,7 @@ import tensorflow as tf
 import tf_keras
 
 from opg.errors import OpgError
-from opg.modeling import factors
+from opg.modeling import low_rank
 
 
 def named_weights(network: tf_keras.Model) -> dict[str, tf.Variable]:
@@ -50,9 +50,9 @@ def load_weights(network: tf_keras.Model, path: Path) -> None:
         arrays = safetensors.numpy.load_file(path)
     except (OSError, safetensors.SafetensorError) as error:
         raise OpgError(f"{path}: cannot read the weights: {error}") from error
-    for name, layer in _by_path(network, factors.square_convolutions(network)).items():
-        if (first := f"{name}/{factors.COLUMNS}") in arrays:
-            factors.factor(layer, arrays[first], arrays[f"{name}/kernel"])
+    for name, layer in _by_path(network, low_rank.square_convolutions(network)).items():
+        if (first := f"{name}/{low_rank.COLUMNS}") in arrays:
+            low_rank.set_factors(layer, arrays[first], arrays[f"{name}/kernel"])
     weights = named_weights(network)
     if {n: a.shape for n, a in arrays.items()} != {n: tuple(w.shape) for n, w in weights.items()}:
         raise OpgError(f"{path}: these weights are of a network with other settings")

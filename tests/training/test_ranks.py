@@ -29,7 +29,7 @@ def test_a_layer_that_the_loss_ignores_pays_for_one_that_it_needs():
     assert needed is None and ignored[0].shape == (3, 1, 128, 32)
 
 
-def test_a_stem_of_one_channel_is_factored_exactly():
+def test_a_stem_of_one_channel_is_compressed_exactly():
     kernel = np.random.default_rng(0).normal(size=(7, 7, 1, 64))
     (pair,) = choose_factors([Usage(kernel, 2, 100, np.eye(7), np.eye(7 * 64))], 0.9)
     assert product(*pair) == pytest.approx(kernel)

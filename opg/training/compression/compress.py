@@ -13,7 +13,7 @@ import tf_keras
 
 from opg.config import NetworkSettings
 from opg.files import write_whole
-from opg.modeling import factors, weights
+from opg.modeling import low_rank, weights
 from opg.training import loop
 from opg.training.compression import ranks
 from opg.training.distribution import feed
@@ -36,12 +36,12 @@ def compress_network(
     start = folder / "start.safetensors"
     _log.info("%s: compressing its convolutions, and training on", stage.name)
     if not start.exists():
-        layers = factors.square_convolutions(stage.network)
+        layers = low_rank.square_convolutions(stage.network)
         usages = _measure(stage, layers, range(min(steps, _MEASURED_STEPS)))
         chosen = ranks.choose_factors(usages, settings.kept_work)
         for layer, pair in zip(layers, chosen, strict=True):
             if pair:
-                factors.factor(layer, *pair)
+                low_rank.set_factors(layer, *pair)
         write_whole(start, weights.serialize_weights(stage.network))
     weights.load_weights(stage.network, start)
     schedule = dataclasses.replace(

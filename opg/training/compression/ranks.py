@@ -1,4 +1,4 @@
-"""Chooses the factors of each convolution, so that the work saved raises the loss least.
+"""Chooses the factors of each convolution, for the least loss at a number of multiplications.
 
 A kernel is a matrix from a column of input pixels to a row of output pixels. Its error is weighed
 on one side by the inputs that occur, and on the other by the loss's gradients, as in K-FAC (Martens
@@ -36,11 +36,11 @@ class _Choices:
     right: np.ndarray  # [1, side, components, outputs]
     ranks: np.ndarray
     losses: np.ndarray
-    work: np.ndarray  # multiplications
+    multiplications: np.ndarray
 
     def best_at(self, price: float) -> int:
         """The index of the best choice, if a multiplication costs `price` of loss."""
-        return int(np.argmin(self.losses + price * self.work))
+        return int(np.argmin(self.losses + price * self.multiplications))
 
     def factors(self, rank: int) -> tuple[np.ndarray, np.ndarray]:
         """Of equal norms, so that one learning rate suits both."""
@@ -50,15 +50,15 @@ class _Choices:
 
 
 def choose_factors(
-    usages: Sequence[Usage], kept_work: float
+    usages: Sequence[Usage], kept_share: float
 ) -> list[tuple[np.ndarray, np.ndarray] | None]:
     """The two kernels of each convolution, or None where it is better left whole."""
     layers = [_choices(usage) for usage in usages]
-    budget = kept_work * sum(layer.work[-1] for layer in layers)
+    budget = kept_share * sum(layer.multiplications[-1] for layer in layers)
     prices = np.geomspace(1e-40, 1e10, 10_000)
 
     def fits(price: float) -> bool:
-        return sum(layer.work[layer.best_at(price)] for layer in layers) <= budget
+        return sum(layer.multiplications[layer.best_at(price)] for layer in layers) <= budget
 
     price = prices[bisect.bisect_left(prices[:-1], True, key=fits)]
     chosen = [(layer, layer.best_at(price)) for layer in layers]
@@ -76,12 +76,12 @@ def _choices(usage: Usage) -> _Choices:
 
     min_rank = _padded(min(_MIN_RANK, min(inputs, outputs) / 2))
     ranks = np.arange(min_rank, _padded(len(s)) + 1, _LANES)
-    work = ranks * side * (_padded(inputs) * usage.stride + outputs)
+    costs = ranks * side * (_padded(inputs) * usage.stride + outputs)
     whole = side * side * _padded(inputs) * outputs
-    ranks, work = ranks[work < whole], work[work < whole]
+    ranks, costs = ranks[costs < whole], costs[costs < whole]
     losses = [np.sum(s[rank:] ** 2) for rank in ranks]
-    work = np.r_[work, whole] * usage.pixels
-    return _Choices(left, right, np.r_[ranks, 0], np.r_[losses, 0], work)
+    costs = np.r_[costs, whole] * usage.pixels
+    return _Choices(left, right, np.r_[ranks, 0], np.r_[losses, 0], costs)
 
 
 def _root(moments: np.ndarray, damping: float) -> np.ndarray:

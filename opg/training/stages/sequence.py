@@ -13,7 +13,7 @@ import tf_keras
 from opg.config import Config
 from opg.errors import OpgError
 from opg.files import file_digest, write_whole
-from opg.modeling import class_layer, factors, networks, weights
+from opg.modeling import class_layer, low_rank, networks, weights
 from opg.training import loop, run_folder
 from opg.training.compression import compress
 from opg.training.distribution import cluster
@@ -75,7 +75,7 @@ class _Sequence:
         content = weights.serialize_weights(network)
         if cluster.is_chief():
             # A network of `--init_from` may be compressed already.
-            if getattr(config, name).kept_work < 1 and not factors.is_factored(network):
+            if getattr(config, name).kept_work < 1 and not low_rank.is_compressed(network):
                 content = self._compressed(name, content, steps)
             _replace_result(result, content)
         return cluster.wait_for(result)

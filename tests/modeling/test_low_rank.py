@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 import tf_keras
 
-from opg.modeling import factors, weights
+from opg.modeling import low_rank, weights
 
 RNG = np.random.default_rng(0)
 IMAGE = RNG.normal(size=(1, 12, 15, 4)).astype(np.float32)
@@ -18,19 +18,19 @@ def network(stride=1, dtype="float32"):
 @pytest.mark.parametrize("stride", [1, 2])
 @pytest.mark.parametrize("dtype, error", [("float32", 1e-4), ("mixed_bfloat16", 0.3)])
 def test_factors_convolve_as_their_product_does(stride, dtype, error):
-    factored = network(stride, dtype)
-    factors.factor(factored.layers[0], COLUMNS, ROWS)
+    compressed = network(stride, dtype)
+    low_rank.set_factors(compressed.layers[0], COLUMNS, ROWS)
     product = np.einsum("yik,xko->yxio", COLUMNS[:, 0], ROWS[0])
     expected = tf.nn.conv2d(IMAGE, product, stride, "SAME").numpy()
-    assert tf.cast(factored(IMAGE), tf.float32).numpy() == pytest.approx(expected, abs=error)
-    assert factored.count_params() == COLUMNS.size + ROWS.size + 5
+    assert tf.cast(compressed(IMAGE), tf.float32).numpy() == pytest.approx(expected, abs=error)
+    assert compressed.count_params() == COLUMNS.size + ROWS.size + 5
 
 
 def test_a_weight_file_brings_its_factors(tmp_path):
-    factored, fresh = network(), network()
-    factors.factor(factored.layers[0], COLUMNS, ROWS)
-    (tmp_path / "weights").write_bytes(weights.serialize_weights(factored))
-    assert not factors.is_factored(fresh)
+    compressed, fresh = network(), network()
+    low_rank.set_factors(compressed.layers[0], COLUMNS, ROWS)
+    (tmp_path / "weights").write_bytes(weights.serialize_weights(compressed))
+    assert not low_rank.is_compressed(fresh)
     weights.load_weights(fresh, tmp_path / "weights")
-    assert factors.is_factored(fresh)
-    assert fresh(IMAGE).numpy() == pytest.approx(factored(IMAGE).numpy(), abs=0.03)
+    assert low_rank.is_compressed(fresh)
+    assert fresh(IMAGE).numpy() == pytest.approx(compressed(IMAGE).numpy(), abs=0.03)

@@ -22,11 +22,11 @@ def square_convolutions(network: tf_keras.Model) -> list[tf_keras.layers.Conv2D]
     ]
 
 
-def is_factored(network: tf_keras.Model) -> bool:
+def is_compressed(network: tf_keras.Model) -> bool:
     return any(hasattr(layer, COLUMNS) for layer in square_convolutions(network))
 
 
-def factor(layer: tf_keras.layers.Conv2D, columns: np.ndarray, rows: np.ndarray) -> None:
+def set_factors(layer: tf_keras.layers.Conv2D, columns: np.ndarray, rows: np.ndarray) -> None:
     """Gives `layer` the kernels `columns` [side, 1, inputs, rank] and `rows` [1, side, rank, n]."""
     for name, values in (COLUMNS, columns), ("kernel", rows):
         setattr(layer, name, None)  # Keras then forgets the weight that had this name.
