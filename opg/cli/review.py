@@ -26,7 +26,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_integer("seed", Sample.seed, "Seeds the sample.", flag_values=values)
     for name, default, meaning in (
         ("blind", False, "Hide the model's findings, outlines and marks."),
-        ("settle", False, "Give the final word on the sites where readers differ."),
+        ("settle", False, "Decide the sites on which readers differ."),
         ("browser", True, "Open the browser."),
     ):
         flags.DEFINE_boolean(name, default, meaning, flag_values=values)

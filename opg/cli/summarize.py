@@ -41,7 +41,7 @@ def run(values: flags.FlagValues, inputs: list[str]) -> int:
     write_summary(summary, Path(values.output_dir))
     _tell_limits(summary)
     radiographs = counted(len(summary.cohort.radiographs), "radiograph")
-    reviewed = sum(each.word is not None for each in summary.cohort.radiographs)
+    reviewed = sum(each.consensus is not None for each in summary.cohort.radiographs)
     page = Path(values.output_dir, "summary.html")
     _log.info("%s summarized, %d of them reviewed; see %s", radiographs, reviewed, page)
     return 0

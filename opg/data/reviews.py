@@ -1,4 +1,4 @@
-"""The review file: one reader's word on each finding of one radiograph. See docs/review.md."""
+"""The review file: one reader's findings for one radiograph. See docs/review.md."""
 
 import dataclasses
 import datetime
@@ -67,7 +67,7 @@ class Review:
         return self.saved_at.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
     def oriented(self, mirrored: bool) -> "Review":
-        """The same word on the same teeth, numbered for a chart that is `mirrored` or is not."""
+        """The same findings on the same teeth, numbered for a chart that is `mirrored` or not."""
         if mirrored == self.mirrored:
             return self
         order = dentition.MIRRORED_SITE_ORDER

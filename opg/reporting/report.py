@@ -46,13 +46,13 @@ def render_report(
             "heading": reviews.heading(record["study"], pixel_digest, mirrored),
             "titles": list(dentition.FINDING_TITLES.items()),
             "names": {fdi: dentition.notations(fdi) for fdi in dentition.SITES},
-            "model": None if hide_model else _model_word(record),
+            "model": None if hide_model else _model_evidence(record),
             "server": server,
         },
     )
 
 
-def _model_word(record: Mapping[str, Any]) -> dict[str, Any]:
+def _model_evidence(record: Mapping[str, Any]) -> dict[str, Any]:
     """All that the page's script learns from the model."""
     return {
         "id": record["model"]["id"],

@@ -1,1 +1,1 @@
-"""Readers correct charts: their saved reviews, what these come to, and the server."""
+"""Readers correct charts: their saved reviews, their consensus, and the server."""

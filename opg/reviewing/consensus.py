@@ -1,4 +1,4 @@
-"""The final word on each cell of a chart, from its readers and their settlements."""
+"""The readers' consensus on each cell of a chart, from their reviews and settlements."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ from opg.data.reviews import Review
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class FinalWord:
-    """What the finished reviews of one radiograph come to."""
+class Consensus:
+    """The combined findings of one radiograph's finished reviews."""
 
     reviews: tuple[Review, ...]  # each reader's finished review, without the settlements
     findings: np.ndarray  # float [32 sites, 6 findings]: 1, 0, or NaN if disputed or unsure
@@ -27,7 +27,7 @@ class FinalWord:
         return [dentition.SITES[site] for site in np.flatnonzero(self.disputed.any(axis=1))]
 
 
-def final_word(saves: Sequence[Review]) -> FinalWord | None:
+def find_consensus(saves: Sequence[Review]) -> Consensus | None:
     """From `ReviewCollection.latest`. None if no reader has finished, so the model's chart stands.
 
     A reader who is unsure of a cell abstains. There is no majority vote: one dissent is a dispute.
@@ -36,12 +36,12 @@ def final_word(saves: Sequence[Review]) -> FinalWord | None:
     reviews = tuple(each for each in saves if each.finished and not each.settles)
     if not reviews:
         return None
-    words = np.array([each.findings for each in reviews])
-    yes, no = (words == 1).any(axis=0), (words == 0).any(axis=0)
+    readings = np.array([each.findings for each in reviews])
+    yes, no = (readings == 1).any(axis=0), (readings == 0).any(axis=0)
     findings, disputed = np.where(yes == no, np.nan, yes), yes & no
     settled_by: dict[int, str] = {}
     for settlement in (each for each in saves if each.finished and each.settles):
         sites = np.flatnonzero(settlement.covered)
         findings[sites], disputed[sites] = settlement.findings[sites], False
         settled_by |= {dentition.SITES[site]: settlement.reader for site in sites}
-    return FinalWord(reviews, findings, disputed, settled_by)
+    return Consensus(reviews, findings, disputed, settled_by)

@@ -13,7 +13,7 @@ from opg.errors import OpgError
 from opg.reporting.index import least_certain_first
 from opg.reviewing import sampling
 from opg.reviewing.collection import read_reviews, reader_key
-from opg.reviewing.consensus import FinalWord, final_word
+from opg.reviewing.consensus import Consensus, find_consensus
 from opg.reviewing.reader_folder import ReaderFolder
 
 _TICK = datetime.timedelta(milliseconds=1)  # the precision of a saved time
@@ -68,16 +68,16 @@ class Session:
                 self._reviews.add(review)
         return self.own_review(study)
 
-    def word_to_settle(self, study: Study) -> FinalWord | None:
-        """The final word without this reader's own settlement."""
-        return final_word([each for each in self._saves(study) if not self._is_own(each)])
+    def consensus_to_settle(self, study: Study) -> Consensus | None:
+        """The consensus without this reader's own settlement."""
+        return find_consensus([each for each in self._saves(study) if not self._is_own(each)])
 
     def progress(self, study: Study) -> str:
         """One of "to do", "begun" and "finished"."""
         own = self.own_review(study)
         if self.task.settle:
-            word = final_word(self._saves(study))
-            finished = not (word and word.disputed.any())
+            consensus = find_consensus(self._saves(study))
+            finished = not (consensus and consensus.disputed.any())
         else:
             finished = bool(own and own.finished)
         return "finished" if finished else "begun" if own else "to do"
@@ -124,8 +124,8 @@ class Session:
 
     def _has_dispute(self, study: Study) -> bool:
         """Settled disputes stay on the list, where they can be looked at again."""
-        word = final_word(self._saves(study))
-        return bool(word and (word.disputed.any() or word.settled_by))
+        consensus = find_consensus(self._saves(study))
+        return bool(consensus and (consensus.disputed.any() or consensus.settled_by))
 
     def _saves(self, study: Study) -> list[Review]:
         mirrored = self.overviews[study.name].mirrored

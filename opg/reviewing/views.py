@@ -15,7 +15,7 @@ from opg.reporting.pages import TEMPLATES
 from opg.reporting.report import render_report
 from opg.reporting.scene import Scene, read_scene
 from opg.reporting.study_files import JAWS_SUFFIX
-from opg.reviewing.consensus import FinalWord
+from opg.reviewing.consensus import Consensus
 from opg.reviewing.session import Session
 
 NO_PICTURE = "run the same `opg predict` again with html among its --formats"
@@ -57,7 +57,7 @@ class Views:
     def study(self, study: Study) -> str:
         session, task = self._session, self._task
         review, progress = self.review(study), self._progress()
-        word = session.word_to_settle(study) if task.settle else None
+        consensus = session.consensus_to_settle(study) if task.settle else None
         server = {
             "reader": task.reader,
             "blind": task.blind and (review is None or review["blind"]),
@@ -66,7 +66,7 @@ class Views:
             "notation": session.folder.notation(),
             "links": self._links(study, progress),
             "review": review,
-            "dispute": word and _dispute(word),
+            "dispute": consensus and _dispute(consensus),
         }
         record = session.charts.record(study.name)
         if record["orientation"]["mirrored"] != session.overviews[study.name].mirrored:
@@ -111,8 +111,8 @@ class Views:
         session = self._session
         link = self.link("study", study.name) if "html" in study.suffixes else None
         if self._task.hides_model:
-            word = session.word_to_settle(study) if self._task.settle else None
-            marks = len(word.disputed_sites) if word else None
+            consensus = session.consensus_to_settle(study) if self._task.settle else None
+            marks = len(consensus.disputed_sites) if consensus else None
             line = index.Line(study.name, link, "", study.cause, marks)
         else:
             line = index.model_line(study, session.overviews[study.name], link)
@@ -156,15 +156,16 @@ class Views:
         return path
 
 
-def _dispute(word: FinalWord) -> dict[str, Any]:
+def _dispute(consensus: Consensus) -> dict[str, Any]:
     """A settlement starts from what the readers agree on, with the rest as unsure."""
     return {
-        "findings": cell_records(word.findings == 1, np.isnan(word.findings)),
+        "findings": cell_records(consensus.findings == 1, np.isnan(consensus.findings)),
         "marks": dict.fromkeys(
-            word.disputed_sites, "The readers differ here. Take the word of one, or tick your own."
+            consensus.disputed_sites,
+            "The readers differ here. Take one reader's findings, or tick your own.",
         ),
         "reviews": [
             {"reader": each.reader, "findings": cell_records(each.positive, each.unsure)}
-            for each in sorted(word.reviews, key=lambda review: review.reader)
+            for each in sorted(consensus.reviews, key=lambda review: review.reader)
         ],
     }

@@ -40,10 +40,9 @@ def agreements(radiographs: Sequence[ChartedRadiograph]) -> list[Agreement]:
     """For each pair of readers, and then for each reader and the model, on the studies of both."""
     pairs = collections.defaultdict(list)
     for each in radiographs:
-        words = (
-            {review.reader: review.findings for review in each.word.reviews} if each.word else {}
-        )
-        charts = [*sorted(words.items()), (MODEL_NAME, each.model)]
+        reviews = each.consensus.reviews if each.consensus else ()
+        readings = {review.reader: review.findings for review in reviews}
+        charts = [*sorted(readings.items()), (MODEL_NAME, each.model)]
         for (name_a, a), (name_b, b) in itertools.combinations(charts, 2):
             pairs[name_a, name_b].append(_cross_table(a, b))
     order = sorted(pairs, key=lambda pair: (pair[1] == MODEL_NAME, pair))

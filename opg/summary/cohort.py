@@ -1,4 +1,4 @@
-"""A chart folder's distinct radiographs, with the model's and the readers' word on each."""
+"""A chart folder's distinct radiographs, with the model's and the readers' findings for each."""
 
 import collections
 import dataclasses
@@ -13,7 +13,7 @@ from opg.batch.chart_folder import ChartFolder, Overview, Study
 from opg.data.reviews import Review
 from opg.errors import OpgError
 from opg.reviewing.collection import ReviewCollection
-from opg.reviewing.consensus import FinalWord, final_word
+from opg.reviewing.consensus import Consensus, find_consensus
 from opg.reviewing.sampling import draw, randomly_reviewed
 from opg.summary.omissions import Omission
 
@@ -24,7 +24,7 @@ class ChartedRadiograph:
 
     study: Study
     overview: Overview
-    word: FinalWord | None  # None until a reader has finished it
+    consensus: Consensus | None  # None until a reader has finished it
 
     @functools.cached_property
     def model(self) -> np.ndarray:
@@ -38,35 +38,36 @@ class ChartedRadiograph:
     @functools.cached_property
     def final(self) -> np.ndarray:
         """As `model`, with NaN where the readers are unsure, and throughout a disputed site."""
-        if self.word is None:
+        if self.consensus is None:
             return self.model
-        return np.where(self.word.disputed.any(axis=1, keepdims=True), np.nan, self.word.findings)
+        disputed = self.consensus.disputed.any(axis=1, keepdims=True)
+        return np.where(disputed, np.nan, self.consensus.findings)
 
     @functools.cached_property
     def disputed_sites(self) -> list[int]:
-        return self.word.disputed_sites if self.word else []
+        return self.consensus.disputed_sites if self.consensus else []
 
     @functools.cached_property
     def unsure_sites(self) -> list[int]:
-        """Those that are not disputed, and lack a word on some finding."""
+        """Those that are not disputed, and have a finding of which the readers are unsure."""
         blank = [dentition.SITES[site] for site in np.flatnonzero(np.isnan(self.final).any(axis=1))]
         return [fdi for fdi in blank if fdi not in self.disputed_sites]
 
     def source(self, fdi: int | None = None) -> str:
-        """Whose word it is, at one site or on the whole radiograph."""
+        """Who gave the findings, at one site or for the whole radiograph."""
         if fdi in self.disputed_sites if fdi else self.disputed_sites:
             return "disputed"
-        return "reader" if self.word else "model"
+        return "reader" if self.consensus else "model"
 
     def dispute(self, fdi: int) -> str:
         """Who says what, such as "restoration: ana yes, bo no"."""
-        if self.word is None or fdi not in self.disputed_sites:
+        if self.consensus is None or fdi not in self.disputed_sites:
             return ""
         site = dentition.SITE_INDEX[fdi]
         return "; ".join(
-            f"{finding}: {_votes(self.word.reviews, site, column)}"
+            f"{finding}: {_votes(self.consensus.reviews, site, column)}"
             for column, finding in enumerate(dentition.FINDINGS)
-            if self.word.disputed[site, column]
+            if self.consensus.disputed[site, column]
         )
 
 
@@ -85,13 +86,13 @@ def gather(folder: ChartFolder, reviews: ReviewCollection) -> Cohort:
     overviews, radiographs, unfinished = folder.overviews(), [], []
     for study, digests in _distinct(folder):
         saves = reviews.latest(*digests, mirrored=overviews[study.name].mirrored)
-        radiographs.append(ChartedRadiograph(study, overviews[study.name], final_word(saves)))
+        radiographs.append(ChartedRadiograph(study, overviews[study.name], find_consensus(saves)))
         unfinished += [f"{study.name} ({each.reader})" for each in saves if not each.finished]
     if not radiographs:
         raise OpgError(f"{folder.path}: no radiograph is charted there")
 
     digests = [each.study.pixel_digest for each in radiographs]
-    finished = {each.study.pixel_digest for each in radiographs if each.word}
+    finished = {each.study.pixel_digest for each in radiographs if each.consensus}
     sample = randomly_reviewed(reviews.samples, digests, finished)
     drawn = {digest for each in reviews.samples for digest in draw(each, digests)}
     unread = drawn - finished

@@ -43,7 +43,8 @@ def radiographs(summary: Summary) -> Table:
 def sites(summary: Summary) -> Table:
     def rows() -> Iterator[list[object]]:
         for each in summary.cohort.radiographs:
-            readers, settled_by = _readers(each), each.word.settled_by if each.word else {}
+            readers = _readers(each)
+            settled_by = each.consensus.settled_by if each.consensus else {}
             for fdi, cells in zip(dentition.SITES, each.final.tolist(), strict=True):
                 yield [
                     *(each.study.name, fdi, *("" if math.isnan(x) else int(x) for x in cells)),
@@ -121,7 +122,7 @@ def _counts(cells: np.ndarray) -> list[int]:
 
 
 def _readers(radiograph: ChartedRadiograph) -> str:
-    return "; ".join(radiograph.word.readers) if radiograph.word else ""
+    return "; ".join(radiograph.consensus.readers) if radiograph.consensus else ""
 
 
 def _number(value: float) -> float | str:

@@ -46,8 +46,8 @@ def effective_size(counts: Counts) -> np.ndarray:
     """The number of independent sites that would tell as much as these mouths do.
 
     It is at most the number of sites, and at least what it would be if each mouth's sites were all
-    the same. Without a case, or with nothing else, the likeness cannot be measured, and the least
-    is taken.
+    the same. Without a case, or with nothing else, the correlation within a mouth cannot be
+    measured, and the lower bound is taken.
     """
     share, sites = counts.share, counts.examined.sum(axis=0)
     mouths = np.count_nonzero(counts.examined, axis=0)
@@ -62,8 +62,8 @@ def effective_size(counts: Counts) -> np.ndarray:
 def corrected_proportion(model: Counts, final: Counts, sampled: np.ndarray) -> Estimate:
     """The difference estimator of two-phase sampling: the model's count, plus its measured error.
 
-    `final` is the readers' word on the `sampled` mouths, which must be a simple random sample. The
-    interval joins three by Zou and Donner's method (MOVER): one for which patients were
+    `final` has the readers' counts in the `sampled` mouths, which must be a simple random sample.
+    The interval joins three by Zou and Donner's method (MOVER): one for which patients were
     radiographed, one for the cases that the model missed, and one for those that it added.
     """
     read, charted = final[sampled], model[sampled]

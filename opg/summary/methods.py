@@ -83,8 +83,8 @@ def _charting(summary: Summary) -> Iterator[str]:
 
 
 def _reviewing(summary: Summary) -> Iterator[str]:
-    words = [each.word for each in summary.cohort.radiographs if each.word]
-    reviews = [review for word in words for review in word.reviews]
+    agreed = [each.consensus for each in summary.cohort.radiographs if each.consensus]
+    reviews = [review for consensus in agreed for review in consensus.reviews]
     if not reviews:
         yield "No chart was checked by a reader, so all findings are the model's."
         return
@@ -92,12 +92,12 @@ def _reviewing(summary: Summary) -> Iterator[str]:
     hidden = {0: "none", len(reviews): "all"}.get(blind, f"{blind:,}")
     yield (
         f"In all, {counted(len({review.reader for review in reviews}), 'reader')} made "
-        f"{counted(len(reviews), 'review')} of {counted(len(words), 'radiograph')}, {hidden} of "
+        f"{counted(len(reviews), 'review')} of {counted(len(agreed), 'radiograph')}, {hidden} of "
         "them blind to the model's findings. Their findings replaced the model's."
     )
-    if settled := sum(len(word.settled_by) for word in words):
+    if settled := sum(len(consensus.settled_by) for consensus in agreed):
         yield f"A final reading settled {counted(settled, 'disputed site')}."
-    if disputed := sum(len(word.disputed_sites) for word in words):
+    if disputed := sum(len(consensus.disputed_sites) for consensus in agreed):
         yield f"Counts and prevalence leave out {counted(disputed, 'site')} still in dispute."
 
 

@@ -44,7 +44,7 @@ def render_page(summary: Summary) -> Iterator[str]:
         summary=summary,
         everyone=everyone,
         is_corrected=_is_corrected(everyone),
-        reviewed=sum(each.word is not None for each in summary.counted),
+        reviewed=sum(each.consensus is not None for each in summary.counted),
         panels=[_panel(summary, name) for name in _TITLES if name != "missing"],
         pairs=pairs,
         changes=collections.Counter((c.finding, c.appeared, c.plausible) for c in summary.changes),

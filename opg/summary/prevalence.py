@@ -31,7 +31,7 @@ class Prevalence:
     patients: int
     cases: np.ndarray
     examined: np.ndarray
-    observed: Estimate  # from the readers' word where there is one, and the model's elsewhere
+    observed: Estimate  # from the readers' findings where there are any, and the model's elsewhere
     sampled: int  # the patients on whom the model's errors were measured
     corrected: Estimate | None
 
@@ -41,7 +41,7 @@ def prevalence(radiographs: Sequence[ChartedRadiograph], sampled: np.ndarray) ->
 
     The model's errors are measured within the group, since they differ with age and dental work.
     """
-    if all(each.word for each in radiographs):
+    if all(each.consensus for each in radiographs):
         sampled = np.ones_like(sampled)
     final, model = (
         np.array([r.final for r in radiographs]),
@@ -49,7 +49,7 @@ def prevalence(radiographs: Sequence[ChartedRadiograph], sampled: np.ndarray) ->
     )
     counts, corrected = _counts(final), None
     if sampled.sum() >= _MIN_SAMPLED:
-        # The model is held against the readers only where they have a word.
+        # The model is compared with the readers only where they gave a finding.
         model[sampled[:, None, None] & np.isnan(final)] = np.nan
         corrected = corrected_proportion(_counts(model), counts, sampled)
     totals = counts.cases.sum(axis=0), counts.examined.sum(axis=0)

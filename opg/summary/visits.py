@@ -42,7 +42,7 @@ class Change:
     def marked(self) -> bool:
         """Whether the model doubts the site at either visit, and no reader has checked it there."""
         both = self.before.radiograph, self.after.radiograph
-        return any(each.word is None and self.fdi in each.overview.doubtful for each in both)
+        return any(each.consensus is None and self.fdi in each.overview.doubtful for each in both)
 
     @property
     def plausible(self) -> bool:
@@ -79,7 +79,7 @@ def in_sequence(history: Sequence[Visit]) -> list[Visit]:
 
 
 def changes(history: Sequence[Visit]) -> Iterator[Change]:
-    """From each visit to the next, where both have a word on the finding."""
+    """From each visit to the next, where the finding is known at both."""
     for before, after in itertools.pairwise(in_sequence(history)):
         difference = after.radiograph.final - before.radiograph.final
         for site, column in np.argwhere(np.abs(difference) == 1):

@@ -17,7 +17,7 @@ from opg.dentition import ARCHES, SITE_INDEX
 from opg.reporting.index import Line
 from opg.reporting.pages import TEMPLATES
 from opg.reviewing.collection import read_reviews
-from opg.reviewing.consensus import final_word
+from opg.reviewing.consensus import find_consensus
 from opg.reviewing.server import open_server
 from opg.reviewing.session import Session, Task
 from tests.reviewing.saves import ODD_NAME, cells
@@ -257,9 +257,9 @@ def test_a_blind_reader_starts_from_nothing_and_a_third_settles(page, serve, cha
     press(page, None, "4", "4")
     finish(page)
     assert page.inner_text("h1") == "Ana, settling: 1 of 1 finished"
-    word = final_word(read_reviews(charts).latest(review.pixel_digest))
-    assert word.readers == ["Ana", "Bo"] and word.settled_by == {11: "Ana", 12: "Ana"}
-    assert cells(word.findings) == {(18, "missing"), (12, "restoration")}
+    consensus = find_consensus(read_reviews(charts).latest(review.pixel_digest))
+    assert consensus.readers == ["Ana", "Bo"] and consensus.settled_by == {11: "Ana", 12: "Ana"}
+    assert cells(consensus.findings) == {(18, "missing"), (12, "restoration")}
 
 
 def test_the_radiograph_is_judged_at_its_own_resolution(page, serve, charts):

@@ -9,7 +9,7 @@ import pytest
 from opg.data.reviews import Sample, read_review, review_record
 from opg.errors import OpgError
 from opg.reviewing.collection import read_reviews
-from opg.reviewing.consensus import final_word
+from opg.reviewing.consensus import find_consensus
 from opg.reviewing.sampling import draw, randomly_reviewed
 from tests.reviewing.saves import cells, write_review
 from tests.support import ROOT
@@ -17,8 +17,8 @@ from tests.support import ROOT
 CROWN, FILLING, GAP = (36, "crown_bridge"), (16, "restoration"), (48, "missing")
 
 
-def word(folder):
-    return final_word(read_reviews(folder).latest("d"))
+def consensus(folder):
+    return find_consensus(read_reviews(folder).latest("d"))
 
 
 def test_a_readers_latest_save_counts_whatever_its_file_is_called(tmp_path):
@@ -26,22 +26,22 @@ def test_a_readers_latest_save_counts_whatever_its_file_is_called(tmp_path):
     write_review(tmp_path / "ana/x.review.json", [FILLING], minute=1, format_version=1)
     write_review(tmp_path / "mail/y.JSON", [GAP], reader="ANA")
     (tmp_path / "ana/chart.json").write_text("{}")
-    assert word(tmp_path).readers == ["ana"] and cells(word(tmp_path).findings) == {CROWN}
+    assert consensus(tmp_path).readers == ["ana"] and cells(consensus(tmp_path).findings) == {CROWN}
     write_review(tmp_path / "ana/z.json", minute=3, reviewed=False)
-    assert word(tmp_path) is None
+    assert consensus(tmp_path) is None
 
 
 def test_folders_of_one_name_are_not_one_reader(tmp_path):
     for folder in "ana/week1", "bo/week1", "more/cy":
         write_review(tmp_path / folder / "x.json")
-    assert word(tmp_path).readers == ["ana/week1", "bo/week1", "cy"]
+    assert consensus(tmp_path).readers == ["ana/week1", "bo/week1", "cy"]
 
 
 def test_one_dissent_is_a_dispute_and_an_unsure_reader_abstains(tmp_path):
     write_review(tmp_path / "ana/x.json", [CROWN, FILLING], unsure=[GAP])
     write_review(tmp_path / "bo/x.json", [CROWN], unsure=[FILLING, GAP])
     write_review(tmp_path / "cy/x.json", [FILLING], unsure=[GAP])
-    final = word(tmp_path)
+    final = consensus(tmp_path)
     assert cells(final.disputed) == {CROWN} and final.disputed_sites == [36]
     assert cells(final.findings == 1) == {FILLING}
     assert cells(np.isnan(final.findings)) == {CROWN, GAP}
@@ -52,10 +52,10 @@ def test_a_finished_settlement_is_final_at_its_sites_alone(tmp_path):
     write_review(tmp_path / "bo/x.json", minute=9)
     settlement = {"settles": True, "sites": [36], "minute": 5}
     write_review(tmp_path / "ana/s.json", [CROWN], reviewed=False, **settlement)
-    assert word(tmp_path).disputed_sites == [16, 36]
+    assert consensus(tmp_path).disputed_sites == [16, 36]
     write_review(tmp_path / "ana/s.json", [CROWN], **settlement)
     write_review(tmp_path / "cy/s.json", settles=True, sites=[], minute=6)
-    final = word(tmp_path)
+    final = consensus(tmp_path)
     assert final.readers == ["ana", "bo"] and final.settled_by == {36: "ana"}
     assert final.disputed_sites == [16] and cells(final.findings == 1) == {CROWN}
 

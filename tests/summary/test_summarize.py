@@ -102,10 +102,12 @@ def test_repeats_count_once_and_refusals_are_counted_by_cause(tmp_path, summariz
 def test_agreement_is_that_of_the_statistics_libraries(tmp_path, summarize, table):
     rng = np.random.default_rng(0)
     truth = rng.random((40, 32, 6)) < rng.beta(1, 4, (40, 1, 1))
-    words = {name: truth ^ (rng.random(truth.shape) < 0.05) for name in ("ana", "bo", "model")}
+    readings = {name: truth ^ (rng.random(truth.shape) < 0.05) for name in ("ana", "bo", "model")}
 
     def ticks(name, study):
-        return {(SITES[site], FINDINGS[column]) for site, column in np.argwhere(words[name][study])}
+        return {
+            (SITES[site], FINDINGS[column]) for site, column in np.argwhere(readings[name][study])
+        }
 
     charts = write_charts(
         tmp_path / "charts", [entry(f"{n:02}", ticks("model", n)) for n in range(40)]
@@ -119,10 +121,12 @@ def test_agreement_is_that_of_the_statistics_libraries(tmp_path, summarize, tabl
     assert len(found) == 3 * 7
     for a, b, finding, kappa in found:
         start, column = 10 * ("bo" in (a, b)), FINDINGS.index(finding.replace("teeth", "missing"))
-        expected = cohen_kappa_score(*(words[name][start:, :, column].ravel() for name in (a, b)))
+        expected = cohen_kappa_score(
+            *(readings[name][start:, :, column].ravel() for name in (a, b))
+        )
         assert float(kappa) == pytest.approx(expected, abs=1e-6)
 
-    a, b = (~words[name][10:, :, 0] for name in ("ana", "bo"))
+    a, b = (~readings[name][10:, :, 0] for name in ("ana", "bo"))
     tables = np.einsum("sti,stj->sij", np.eye(2)[a * 1], np.eye(2)[b * 1])
     resampled = stats.bootstrap(
         [np.arange(30)],

@@ -17,7 +17,7 @@ from opg.reading import dicom
 from opg.reading.legacy import legacy_digest
 from opg.reading.radiograph import Radiograph, read_head, read_radiograph
 from opg.reviewing.collection import read_reviews
-from opg.reviewing.consensus import FinalWord, final_word
+from opg.reviewing.consensus import Consensus, find_consensus
 
 _MISSING, _IMPLANT = (dentition.FINDING_INDEX[name] for name in ("missing", "implant"))
 
@@ -25,17 +25,17 @@ _log = logging.getLogger(__name__)
 
 
 class ReviewImport:
-    """Imports the final word on each radiograph that a reader has finished."""
+    """Imports the consensus on each radiograph that a reader has finished."""
 
     def __init__(self, annotations: Path) -> None:
         self._reviews = read_reviews(annotations)
-        words = {d: final_word(self._reviews.latest(d)) for d in self._reviews.digests}
+        by_digest = {d: find_consensus(self._reviews.latest(d)) for d in self._reviews.digests}
         # One finished review of each radiograph that is still to be found, by its digest.
-        self._waiting = {digest: word.reviews[-1] for digest, word in words.items() if word}
+        self._waiting = {digest: each.reviews[-1] for digest, each in by_digest.items() if each}
         self.failures = 0
         if not self._waiting:
             raise OpgError(f"{annotations}: no saved review there is marked as finished")
-        if unfinished := len(words) - len(self._waiting):
+        if unfinished := len(by_digest) - len(self._waiting):
             _log.info("left out %d studies that no reader has marked as finished", unfinished)
 
     def studies(self, images: ImageIndex) -> Iterator[Imported]:
@@ -61,34 +61,39 @@ class ReviewImport:
     def _imported(self, name: str, radiograph: Radiograph, digests: set[str]) -> Imported | None:
         if self._reviews.latest(*digests)[-1].mirrored:
             radiograph = radiograph.assuming_mirrored()
-        word = final_word(self._reviews.latest(*digests, mirrored=radiograph.framing.mirrored))
-        if not word:
+        consensus = find_consensus(
+            self._reviews.latest(*digests, mirrored=radiograph.framing.mirrored)
+        )
+        if not consensus:
             return None
-        if word.disputed.any():
-            readers, cells = ", ".join(word.readers), _name_cells(word.disputed)
+        if consensus.disputed.any():
+            readers, cells = ", ".join(consensus.readers), _name_cells(consensus.disputed)
             _log.warning("%s: left blank, since the readers (%s) differ: %s", name, readers, cells)
-        objects = _agreed_objects(word)
-        if objects is None and any(review.objects for review in word.reviews):
+        objects = _agreed_objects(consensus)
+        if objects is None and any(review.objects for review in consensus.reviews):
             _log.info("%s: findings only, since not every tooth has one agreed outline", name)
         flags = [MODEL_OUTLINES] if objects else []
-        return Imported(name, radiograph, flags, objects or None, word.findings)
+        return Imported(name, radiograph, flags, objects or None, consensus.findings)
 
 
 def _name_cells(cells: np.ndarray) -> str:
     return ", ".join(f"{dentition.SITES[s]} {dentition.FINDINGS[f]}" for s, f in np.argwhere(cells))
 
 
-def _agreed_objects(word: FinalWord) -> tuple[LabelledObject, ...] | None:
-    """The outlines, if they are exactly the final word's teeth and implants.
+def _agreed_objects(consensus: Consensus) -> tuple[LabelledObject, ...] | None:
+    """The outlines, if they are exactly the consensus's teeth and implants.
 
     A tooth without an outline would be learnt as background, so it is all of them or none.
     """
-    if np.isnan(word.findings[:, [_MISSING, _IMPLANT]]).any():
+    if np.isnan(consensus.findings[:, [_MISSING, _IMPLANT]]).any():
         return None
     sites = np.array(dentition.SITES)
-    teeth, implants = sites[word.findings[:, _MISSING] == 0], sites[word.findings[:, _IMPLANT] == 1]
+    teeth, implants = (
+        sites[consensus.findings[:, _MISSING] == 0],
+        sites[consensus.findings[:, _IMPLANT] == 1],
+    )
     wanted = [("implant", fdi) for fdi in implants] + [("tooth", fdi) for fdi in teeth]
-    numberings = [_numbered(review) for review in word.reviews if review.objects is not None]
+    numberings = [_numbered(review) for review in consensus.reviews if review.objects is not None]
     fitting = [each for each in numberings if [(o.kind, o.fdi) for o in each] == wanted]
     if not fitting or not all(_same_places(fitting[-1], each) for each in fitting):
         return None

@@ -1,7 +1,7 @@
 // The chart that a reader edits: one flat object, so that any change is a list of keys.
 //   "tick 36 implant", "unsure 36 implant"   true or false
 //   "number 4"     the FDI number of the model's object 4, or null if it was removed
-//   "settled 36"   whether the settling reader has given a word on the site
+//   "settled 36"   whether the settling reader has decided the site
 //   "reviewed"     whether the reader has finished
 
 const data = JSON.parse(byId("data").textContent);

@@ -13,7 +13,7 @@ const move = (step) =>
 
 function take(reader) {
   const review = dispute?.reviews[reader];
-  if (review && edit((chart) => takeWord(chart, chosen, review))) chooseMark(1);
+  if (review && edit((chart) => takeFindings(chart, chosen, review))) chooseMark(1);
 }
 
 // These may be held down.

@@ -63,7 +63,7 @@ function toggleUnsure(chart, fdi, findings) {
   return { text: `${nameOf(fdi)}: ${unsure ? "unsure" : "no longer unsure"} of ${what}.` };
 }
 
-function takeWord(chart, fdi, review) {
+function takeFindings(chart, fdi, review) {
   setCells(
     chart,
     review.findings.filter((cell) => cell.fdi === fdi),

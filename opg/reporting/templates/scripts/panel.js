@@ -76,11 +76,11 @@ function describeSite(chart, fdi) {
   ].join(" ");
 }
 
-// What stands beside a tick: the model's evidence, or each reader's word.
+// What stands beside a tick: the model's evidence, or each reader's answer.
 function evidence(chart, fdi, finding) {
   if (dispute) {
-    const words = dispute.reviews.map((review) => cellOf(review.findings, fdi, finding));
-    return words.map((cell) => (!cell || cell.unsure ? "unsure" : cell.positive ? "yes" : "no"));
+    const answers = dispute.reviews.map((review) => cellOf(review.findings, fdi, finding));
+    return answers.map((cell) => (!cell || cell.unsure ? "unsure" : cell.positive ? "yes" : "no"));
   }
   const cell = model && cellOf(model.findings, modelSiteOf(chart, fdi), finding);
   return cell
