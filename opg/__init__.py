@@ -9,7 +9,7 @@ from opg.errors import OpgError, RefusalError
 if TYPE_CHECKING:
     from opg.charting.model import Model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "FINDINGS",
     "SITES",
