@@ -40,13 +40,13 @@ def fold_from(values: flags.FlagValues) -> Fold | None:
 
 
 def define_launch(values: flags.FlagValues) -> None:
-    for name, least, meaning in (
+    for name, minimum, meaning in (
         ("num_replicas", 1, "GPUs, or logical CPUs where there is none. Default: every GPU, or 1."),
         ("max_steps", 1, "Stops each stage after this many steps."),
         ("checkpoint_every", 1, "Steps between checkpoints."),
         ("input_workers", 0, "Processes that augment. Default: four a GPU, and none on a CPU."),
     ):
-        flags.DEFINE_integer(name, getattr(Launch, name), meaning, least, flag_values=values)
+        flags.DEFINE_integer(name, getattr(Launch, name), meaning, minimum, flag_values=values)
     meaning = "Other runs, from which to take each first stage that has the same settings and data."
     flags.DEFINE_multi_string("share_from", [], meaning, flag_values=values)
 

@@ -122,7 +122,7 @@ def _widen_shares(
     percent: dict[str, np.ndarray],
     counts: dict[str, Any],
 ) -> None:
-    """Resampling three hits out of three gives 100 to 100, so Wilson's interval is the least."""
+    """Widens intervals to Wilson's, since resampling three hits of three gives 100 to 100."""
     for metric, sites in ("sensitivity", "positive_sites"), ("specificity", "negative_sites"):
         for finding, count in counts[sites].items():
             if (name := f"{metric}_{finding}") in spreads:

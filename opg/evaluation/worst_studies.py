@@ -50,7 +50,7 @@ def draw_study(study: Study, predicted: Sequence[Instance], errors: StudyErrors)
         ("Prediction", predicted, [*errors.false_teeth, *(n for _, n in errors.wrong_numbers)]),
     )
     with_findings = {fdi for fdi, _ in errors.missed_findings + errors.false_findings}
-    sheet = Image.new("RGB", (2 * _WIDTH + 8, size[1] + _TITLE_HEIGHT))
+    montage = Image.new("RGB", (2 * _WIDTH + 8, size[1] + _TITLE_HEIGHT))
     for left, (title, instances, wrong) in zip((0, _WIDTH + 8), sides, strict=True):
         panel = jaws.convert("RGB")
         outlines = [
@@ -58,10 +58,10 @@ def draw_study(study: Study, predicted: Sequence[Instance], errors: StudyErrors)
             for each in instances
         ]
         _draw_objects(ImageDraw.Draw(panel), instances, outlines, wrong, with_findings)
-        sheet.paste(panel, (left, _TITLE_HEIGHT))
-        ImageDraw.Draw(sheet).text((left + 8, 4), title, "white", font(18))
+        montage.paste(panel, (left, _TITLE_HEIGHT))
+        ImageDraw.Draw(montage).text((left + 8, 4), title, "white", font(18))
     buffer = io.BytesIO()
-    sheet.save(buffer, "JPEG", quality=75)
+    montage.save(buffer, "JPEG", quality=75)
     return buffer.getvalue()
 
 

@@ -50,14 +50,14 @@ def prediction_steps(
         return number_pooled(detector, pooled, boxes, real)
 
     count = outlined_boxes(config)
-    pooling = {"boxes": [count, 4], **_pyramid_shapes(config)}
+    roi_inputs = {"boxes": [count, 4], **_pyramid_shapes(config)}
     steps = {
         "segment": segment_step(unet, config),
         "propose": Step(propose, detector_shapes(config)),
-        "outline": Step(outline, pooling),
+        "outline": Step(outline, roi_inputs),
     }
     if settings.numbering_layers:
-        steps["number"] = Step(number, {**pooling, "real": [count]})
+        steps["number"] = Step(number, {**roi_inputs, "real": [count]})
     return steps
 
 

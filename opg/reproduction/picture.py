@@ -28,7 +28,7 @@ def picture_section(study: AblationStudy, baseline: rows.Row) -> str | None:
     chosen = min(tested, key=lambda each: (len(each.objects or ()) < 20, len(each.objects or ())))
     radiograph = read_radiograph(chosen.image_path)
     tiles = [_tile(radiograph, title, folder) for title, folder in model_dirs.items()]
-    write_whole(study.output_dir / _FILE, _sheet(tiles))
+    write_whole(study.output_dir / _FILE, _montage(tiles))
     numbers = {tooth.fdi for tooth in chosen.objects or () if tooth.kind == "tooth"}
     labelled = " ".join(str(fdi) for fdi in sorted(filter(None, numbers))) or "not labelled"
     return (
@@ -45,12 +45,12 @@ def _tile(radiograph: Radiograph, title: str, model_dir: Path) -> Image.Image:
     return tile
 
 
-def _sheet(tiles: Sequence[Image.Image]) -> bytes:
+def _montage(tiles: Sequence[Image.Image]) -> bytes:
     width, height = tiles[0].width, max(tile.height for tile in tiles)
-    sheet = Image.new("RGB", (2 * width, 2 * height))
+    montage = Image.new("RGB", (2 * width, 2 * height))
     for place, tile in enumerate(tiles):
-        sheet.paste(tile, (place % 2 * width, place // 2 * height))
-    sheet.thumbnail((2000, 2000))
+        montage.paste(tile, (place % 2 * width, place // 2 * height))
+    montage.thumbnail((2000, 2000))
     buffer = io.BytesIO()
-    sheet.save(buffer, "JPEG", quality=85)
+    montage.save(buffer, "JPEG", quality=85)
     return buffer.getvalue()

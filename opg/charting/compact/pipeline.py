@@ -73,15 +73,15 @@ class CompactPipeline:
 
     def run_networks(self, networks: Networks, view: np.ndarray) -> NetworkOutputs:
         """One candidate an object, numbered among the others, and the functional map."""
-        look = self._close_look if self.config.charting.close_look else self._whole_look
-        detector_passes, functional, box = look(networks, view)
+        run = self._run_on_jaws if self.config.charting.close_look else self._run_on_whole_view
+        detector_passes, functional, box = run(networks, view)
         merged = self._merge_and_number(detector_passes, box)
         outputs = NetworkOutputs(merged, functional, box)
         implant_shares = outputs.shares[:, Function.IMPLANT, 0]
         candidates = merge_candidates.tell_implants(merged, implant_shares)
         return dataclasses.replace(outputs, candidates=candidates)
 
-    def _close_look(
+    def _run_on_jaws(
         self, networks: Networks, view: np.ndarray
     ) -> tuple[list[DetectorPass], np.ndarray, Box]:
         """One pass finds the jaws. The U-Net sees them, and a second pass sees them mirrored."""
@@ -95,7 +95,7 @@ class CompactPipeline:
         )
         return [first, second], functional, jaws
 
-    def _whole_look(
+    def _run_on_whole_view(
         self, networks: Networks, view: np.ndarray
     ) -> tuple[list[DetectorPass], np.ndarray, Box]:
         settings = self.config.localization
