@@ -132,6 +132,15 @@ class Augmentation:
         False, _SWITCH, "Also vary gamma, local contrast, sharpness, noise and the field of view."
     )
     dental_work: bool = _setting(False, _SWITCH, "Remove teeth; draw implants, crowns and bridges.")
+    braces: float = _setting(
+        0.0, _SHARE, "The share of examples with braces: drawn, or of studies flagged `braces`."
+    )
+    overlaps: float = _setting(0.0, _SHARE, "The share with closed jaws or crowded teeth.")
+    annotations: float = _setting(0.0, _SHARE, "The share with lines, arrows or text drawn on.")
+    impactions: float = _setting(0.0, _SHARE, "The share with a tooth moved into the bone.")
+    consistency_weight: float = _setting(
+        0.0, _NOT_NEGATIVE, "The weight of the U-Net's disagreement with itself on shifted copies."
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -227,6 +236,10 @@ _AT_MOST = (
 _NO_MAP, _HEAD = ("localization.functional_map", False), ("localization.numbering_layers", True)
 _NEEDS = (
     ("augmentation.dental_work", _NO_MAP),
+    ("augmentation.braces", _NO_MAP),
+    ("augmentation.overlaps", _NO_MAP),
+    ("augmentation.annotations", _NO_MAP),
+    ("augmentation.impactions", _NO_MAP),
     ("charting.close_look", _NO_MAP),
     ("charting.close_look", _HEAD),
     ("charting.anatomy", _HEAD),

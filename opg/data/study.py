@@ -15,6 +15,7 @@ BOXES = "boxes"  # The study's objects are rectangles.
 MODEL_OUTLINES = "model_outlines"  # Its outlines are a model's, and its numbers a reader's.
 # A study with one of these flags teaches and tests numbering, but must not test masks.
 UNTRUSTED_MASKS = frozenset({BOXES, MODEL_OUTLINES})
+BRACES = "braces"  # The patient wears fixed braces.
 MAX_OBJECTS = 64
 
 

@@ -12,8 +12,10 @@ from opg import dentition
 from opg.config import Config
 from opg.data.augmentation import machines
 from opg.data.augmentation.augmenter import Augmenter, Warp, degrade_map
+from opg.data.augmentation.confounders import Confounders, crown_centre
 from opg.data.augmentation.dental_work import Scene
-from opg.data.study import MAX_OBJECTS, LabelledObject, Study, read_functional_map
+from opg.data.augmentation.shifted_copy import shifted_copy
+from opg.data.study import BRACES, MAX_OBJECTS, LabelledObject, Study, read_functional_map
 from opg.dentition import Function
 from opg.reading.radiograph import Radiograph, read_radiograph
 from opg.resizing import scale_labels, scale_pixels
@@ -28,6 +30,8 @@ _MASK_SIDE = 56
 _CENTRES_A_CLASS = 64
 _THUMBNAIL_STEP = 8
 _TREATED_CROPS = 0.2  # the share of the U-Net's crops that show drawn dental work
+_REAL_BRACES = 0.45  # the share of its crops with braces that show real ones, if there are any
+_PLAIN_CROWNS = 0.55  # the share of those with drawn braces or overlaps that are of any back tooth
 _CLOSEST_VIEW = 1.5  # about how much the tightest field of view enlarges a radiograph
 
 
@@ -42,6 +46,11 @@ def _load(path: Path) -> np.ndarray:
     return np.asarray(np.load(path, mmap_mode="r"))
 
 
+def _confounders(config: Config, index: int) -> Confounders:
+    """Chosen by a generator of their own, so an example without any is as if all were off."""
+    return Confounders.choose(np.random.default_rng([config.seed, index, 3]), config.augmentation)
+
+
 class SegmentationExamples:
     """Augmented crops with their functional maps."""
 
@@ -52,6 +61,9 @@ class SegmentationExamples:
         self._objects: list[list[LabelledObject]] = []
         # For each class that occurs, the studies that show it and some of its pixels there.
         self._centres: dict[int, list[tuple[int, np.ndarray]]] = {}
+        self._has_braces = [BRACES in study.flags for study in studies]
+        # The crowns of back teeth, each with its study, by whether that has braces.
+        self._crowns: dict[bool, list[tuple[int, np.ndarray]]] = {False: [], True: []}
         for index, study in enumerate(studies):
             radiograph = read_radiograph(study.image_path)
             pair = self._scaled_pair(study, radiograph)
@@ -59,26 +71,38 @@ class SegmentationExamples:
             self._objects.append(objects if study.numbering_is_sound else [])
             self._paths.append(_store(cache_dir / f"{index}.npy", pair))
             self._note_centres(index, pair[1])
+            back = [tooth for tooth in objects if 3 <= (tooth.fdi or 0) % 10 <= 7]
+            self._crowns[self._has_braces[index]] += [(index, crown_centre(t)) for t in back]
 
     def __call__(self, index: int) -> Example:
         rng = np.random.default_rng([self._config.seed, index])
-        study, centre = self._draw_centre(rng)
-        pixels, classes = _load(self._paths[study])
-        if self._config.augmentation.dental_work and rng.random() < _TREATED_CROPS:
-            scene = Scene(pixels, classes, self._objects[study])
-            if (treated := scene.treat_run(rng, gap_share=0.1)) is not None:
-                pixels, classes, centre = (
-                    scene.pixels,
-                    scene.classes,
-                    treated + rng.normal(0, 25, 2),
-                )
+        scene, centre = self._draw_scene(rng, index)
         crop = self._config.segmentation.crop
         warp = self._augmenter.warp(rng, (crop, crop), centre)
-        return {
-            "image": self._augmenter.tones(rng, warp.image(pixels))[..., None],
-            "whole": np.ascontiguousarray(pixels[::_THUMBNAIL_STEP, ::_THUMBNAIL_STEP, None]),
-            "classes": warp.labels(classes),
+        image = self._augmenter.tones(rng, warp.image(scene.pixels))
+        thumbnail = scene.pixels[::_THUMBNAIL_STEP, ::_THUMBNAIL_STEP, None]
+        example = {
+            "image": image[..., None],
+            "whole": np.ascontiguousarray(thumbnail),
+            "classes": warp.labels(scene.classes),
         }
+        if self._config.augmentation.consistency_weight:
+            copy, shift = shifted_copy(rng, image)
+            example |= {"copy": copy[..., None], "shift": shift}
+        return example
+
+    def _draw_scene(self, rng: np.random.Generator, index: int) -> tuple[Scene, np.ndarray]:
+        """A study with all that is drawn into it, and the centre of its crop."""
+        crop, confounders = self._config.segmentation.crop, _confounders(self._config, index)
+        study, centre = self._draw_crown(rng, confounders) or self._draw_centre(rng)
+        pixels, classes = _load(self._paths[study])
+        scene = Scene(pixels, classes, self._objects[study])
+        treats = self._config.augmentation.dental_work and rng.random() < _TREATED_CROPS
+        if treats and (treated := scene.treat_run(rng, gap_share=0.1)) is not None:
+            centre = treated + rng.normal(0, 25, 2)
+        if self._has_braces[study]:
+            confounders = confounders.with_real_braces()
+        return scene, confounders.draw_on_crop(rng, scene, centre, crop)
 
     def _scaled_pair(self, study: Study, radiograph: Radiograph) -> np.ndarray:
         assert study.functional_path is not None
@@ -94,6 +118,21 @@ class SegmentationExamples:
             if where.size:
                 y, x = np.unravel_index(rng.choice(where, _CENTRES_A_CLASS), classes.shape)
                 self._centres.setdefault(function, []).append((study, np.column_stack([x, y])))
+
+    def _draw_crown(
+        self, rng: np.random.Generator, confounders: Confounders
+    ) -> tuple[int, np.ndarray] | None:
+        """At times, a hard negative. Balanced crops seldom show a crown that has no dental work."""
+        if confounders.braces and self._crowns[True] and rng.random() < _REAL_BRACES:
+            crowns = self._crowns[True]
+        elif (confounders.braces or confounders.overlaps) and rng.random() < _PLAIN_CROWNS:
+            crowns = self._crowns[False]
+        else:
+            crowns = []
+        if not crowns:
+            return None
+        study, crown = crowns[rng.integers(len(crowns))]
+        return study, crown + rng.uniform(-0.2, 0.2, 2) * self._config.segmentation.crop
 
     def _draw_centre(self, rng: np.random.Generator) -> tuple[int, np.ndarray]:
         settings = self._config.segmentation
@@ -111,6 +150,7 @@ class _ScaledStudy:
     image_path: Path
     map_path: Path | None
     objects: list[LabelledObject]  # in the scaled image's pixels
+    has_braces: bool
 
 
 class _WholeStudyExamples:
@@ -155,24 +195,34 @@ class _WholeStudyExamples:
         if map_path and not map_path.exists():  # The second stage leaves its maps for the third.
             _store(map_path, segment(pixels))
         objects = _scaled_objects(study, radiograph, image)
-        return _ScaledStudy(_store(stem.with_suffix(".npy"), image), map_path, objects)
+        image_path = _store(stem.with_suffix(".npy"), image)
+        return _ScaledStudy(image_path, map_path, objects, BRACES in study.flags)
 
     def _draw(self, index: int, degrade: bool) -> tuple[_ScaledStudy, Warp, Example]:
         scaled = self._scaled[self._study_at(index)]
         rng = np.random.default_rng([self._config.seed, index, 1])
-        pixels, settings = _load(scaled.image_path), self._config.localization
-        size = np.array(pixels.shape[::-1])
-        arches = machines.arches_box([p / size for o in scaled.objects for p in o.polygons])
-        if self._config.augmentation.dental_work:
-            scene = Scene(pixels, np.full_like(pixels, Function.TOOTH), scaled.objects)
-            scene.treat_mouth(rng)
-            pixels, scaled = scene.pixels, dataclasses.replace(scaled, objects=scene.objects)
+        scene, settings = self._draw_scene(rng, scaled, index), self._config.localization
+        size = np.array(scene.pixels.shape[::-1])
+        # The view holds the places of teeth that were removed, and of one that was moved.
+        shown = [*scaled.objects, *(o for o in scene.objects if o.kind == "tooth")]
+        arches = machines.arches_box([p / size for o in shown for p in o.polygons])
+        scaled = dataclasses.replace(scaled, objects=scene.objects)
         warp = self._augmenter.whole_warp(rng, (settings.height, settings.width), size, arches)
-        example = {"image": self._augmenter.tones(rng, warp.image(pixels))[..., None]}
+        example = {"image": self._augmenter.tones(rng, warp.image(scene.pixels))[..., None]}
         if scaled.map_path:
             functional = warp.image(_load(scaled.map_path))
             example["functional"] = degrade_map(rng, functional) if degrade else functional
         return scaled, warp, example
+
+    def _draw_scene(self, rng: np.random.Generator, scaled: _ScaledStudy, index: int) -> Scene:
+        pixels, confounders = _load(scaled.image_path), _confounders(self._config, index)
+        scene = Scene(pixels, np.full_like(pixels, Function.TOOTH), scaled.objects)
+        if self._config.augmentation.dental_work:
+            scene.treat_mouth(rng)
+        if scaled.has_braces:
+            confounders = confounders.with_real_braces()
+        confounders.draw_on_whole(rng, scene)
+        return scene
 
 
 def _scaled_objects(

@@ -40,7 +40,7 @@ class Scene:
         self, pixels: np.ndarray, classes: np.ndarray, objects: Sequence[LabelledObject]
     ) -> None:
         self.pixels, self.classes, self.objects = pixels.copy(), classes.copy(), list(objects)
-        self._millimetre = len(pixels) * _PIXELS_A_MILLIMETRE
+        self.millimetre = len(pixels) * _PIXELS_A_MILLIMETRE
 
     def treat_mouth(self, rng: np.random.Generator) -> None:
         """Leaves a third of mouths as they are. A few lose all the teeth of a jaw."""
@@ -54,11 +54,11 @@ class Scene:
     def empty_jaws(self, rng: np.random.Generator) -> None:
         """Removes the teeth of one jaw or of both, and may put in a few implants."""
         for arch in [dentition.ARCHES, *zip(dentition.ARCHES, strict=True)][rng.integers(3)]:
-            self._replace(rng, self._teeth(arch), rng.choice([0, 0.3, 0.45]))
+            self._replace(rng, self.teeth(arch), rng.choice([0, 0.3, 0.45]))
 
     def treat_run(self, rng: np.random.Generator, gap_share: float) -> np.ndarray | None:
         """Treats a few neighbouring teeth, and gives the centre of one, if the arch has any."""
-        teeth = self._teeth(dentition.ARCHES[rng.integers(2)])
+        teeth = self.teeth(dentition.ARCHES[rng.integers(2)])
         if not teeth:
             return None
         count = rng.geometric(0.55)
@@ -71,50 +71,48 @@ class Scene:
         elif choice < 0.8:
             self._bridge(rng, teeth[first : first + min(count, 3) + 2])
         else:
-            for place in [self._place(tooth) for tooth in run if _is_upright(tooth)]:
+            for place in [self._place(tooth) for tooth in run if is_upright(tooth)]:
                 self._crown(rng, place)
         return run[0].centre
 
-    def _teeth(self, arch: Sequence[int]) -> list[LabelledObject]:
+    def teeth(self, arch: Sequence[int]) -> list[LabelledObject]:
+        """Those at the sites of `arch`, from the image's left."""
         teeth = [found for found in self.objects if found.kind == "tooth" and found.fdi in arch]
         return sorted(teeth, key=lambda tooth: tooth.centre[0])
 
     def _replace(
         self, rng: np.random.Generator, teeth: list[LabelledObject], implant_share: float
     ) -> None:
-        places = self._extract(rng, teeth)
+        places = self.extract(rng, teeth)
         crowned = implant_share and rng.random() < 0.7
         for tooth, place in zip(teeth, places, strict=True):
-            if _is_upright(tooth):
+            if is_upright(tooth):
                 if rng.random() < implant_share:
                     self._implant(rng, place, tooth)
                 if crowned:
                     self._crown(rng, place)
 
     def _bridge(self, rng: np.random.Generator, teeth: list[LabelledObject]) -> None:
-        if all(map(_is_upright, teeth)):
+        if all(map(is_upright, teeth)):
             places = [self._place(tooth) for tooth in teeth]
-            self._extract(rng, teeth[1:-1])
+            self.extract(rng, teeth[1:-1])
             for place in places:
                 self._crown(rng, place)
 
     def _place(self, tooth: LabelledObject) -> _Place:
         points = np.concatenate(tooth.polygons)
-        size = np.array(self.pixels.shape[::-1])
-        low = np.clip(points.min(axis=0) - _MARGIN, 0, size - 2).astype(int)
-        high = np.clip(points.max(axis=0) + _MARGIN, low + 2, size).astype(int)
-        patch = Box.around([low, high])
+        patch = painting.patch_round(points, _MARGIN, self.pixels.shape)
         inside = painting.filled([tooth], patch)
         moments = cv2.moments(inside)
         y, x = np.indices(inside.shape, np.float32)
         x -= moments["m10"] / max(moments["m00"], 1)
         axis = (y - moments["m01"] / max(moments["m00"], 1)) * moments["mu11"]
         length = max(np.ptp(points[:, 1]), 1)
-        downwards = (y + low[1] - points[:, 1].min()) / length
+        downwards = (y + patch.top - points[:, 1].min()) / length
         depth = 1 - downwards if tooth.fdi in dentition.UPPER_ARCH else downwards
         return _Place(patch, inside, depth, x - axis / max(moments["mu02"], 1), length)
 
-    def _extract(self, rng: np.random.Generator, teeth: list[LabelledObject]) -> list[_Place]:
+    def extract(self, rng: np.random.Generator, teeth: list[LabelledObject]) -> list[_Place]:
         """Paints teeth over with the tones of the bone and the air beside them."""
         places, before = [self._place(tooth) for tooth in teeth], self.objects
         self.objects = [found for found in before if found not in teeth]
@@ -140,9 +138,9 @@ class Scene:
 
     def _implant(self, rng: np.random.Generator, place: _Place, tooth: LabelledObject) -> None:
         """A tapered screw with a thread and a hollow neck, where the root was."""
-        along = (place.depth - rng.uniform(0.3, 0.38)) * place.length / self._millimetre
-        length = min(rng.uniform(10, 17), 0.72 * place.length / self._millimetre)
-        across = np.abs(place.across / self._millimetre + rng.normal(0, 0.08) * along)
+        along = (place.depth - rng.uniform(0.3, 0.38)) * place.length / self.millimetre
+        length = min(rng.uniform(10, 17), 0.72 * place.length / self.millimetre)
+        across = np.abs(place.across / self.millimetre + rng.normal(0, 0.08) * along)
         thread = np.sin(along * 2 * np.pi / rng.uniform(0.8, 1.5)) * rng.uniform(0, 0.3)
         taper = 1 - rng.uniform(0, 0.5) * np.clip(along / length, 0, 1) ** rng.uniform(1, 4)
         neck = np.where(along < 2, rng.uniform(0.7, 1.15), 1)
@@ -175,7 +173,7 @@ class Scene:
         root = (classes == Function.TOOTH) & (place.inside > 0) & (place.depth < 0.93)
         one_root = place.inside.sum() < 0.3 * place.length**2
         if one_root and rng.random() < 0.4:
-            canal = root & (np.abs(place.across) < (1.25 - place.depth) * 0.8 * self._millimetre)
+            canal = root & (np.abs(place.across) < (1.25 - place.depth) * 0.8 * self.millimetre)
             self._paint(place, _softened(rng, canal * rng.uniform(0.35, 0.85)), 255)
             classes[canal] = Function.ROOT_FILLING
 
@@ -183,7 +181,7 @@ class Scene:
         painting.paint(place.patch.view(self.pixels), opacity, tone)
 
 
-def _is_upright(tooth: LabelledObject) -> bool:
+def is_upright(tooth: LabelledObject) -> bool:
     """Whether it could be crowned or replaced: no wisdom tooth, and none that lies on its side."""
     width, height = np.ptp(np.concatenate(tooth.polygons), axis=0)
     return tooth.fdi is not None and tooth.fdi % 10 < 8 and height > 1.1 * width

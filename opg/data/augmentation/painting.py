@@ -9,6 +9,14 @@ from opg.data.study import LabelledObject
 from opg.geometry import Box
 
 
+def patch_round(points: np.ndarray, margin: float, shape: tuple[int, ...]) -> Box:
+    """The part of an image of `shape` that holds `points` and a margin. It is never empty."""
+    size = np.array(shape[::-1])
+    low = np.clip(points.min(axis=0) - margin, 0, size - 2).astype(int)
+    high = np.clip(points.max(axis=0) + margin, low + 2, size).astype(int)
+    return Box.around([low, high])
+
+
 def filled(objects: Sequence[LabelledObject], patch: Box) -> np.ndarray:
     """uint8: 1 within the objects, for a patch of their image that is given in pixels."""
     mask = np.zeros(patch.size[::-1], np.uint8)
@@ -17,7 +25,7 @@ def filled(objects: Sequence[LabelledObject], patch: Box) -> np.ndarray:
     return mask
 
 
-def paint(pixels: np.ndarray, opacity: np.ndarray, tones: np.ndarray | int) -> None:
+def paint(pixels: np.ndarray, opacity: np.ndarray, tones: np.ndarray | float) -> None:
     """Blends `tones` into uint8 `pixels`, in place."""
     pixels[:] = (pixels * (1 - opacity) + tones * opacity).clip(0, 255)
 

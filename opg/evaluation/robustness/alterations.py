@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from opg import dentition
 from opg.data.study import LabelledObject
+from opg.geometry import Box
 
 Teeth = Sequence[LabelledObject]
 
@@ -54,7 +55,7 @@ def annotated(rng: np.random.Generator, pixels: np.ndarray, teeth: Teeth) -> Cop
     draw, ink = ImageDraw.Draw(image), str(rng.choice(_INKS))
     chosen = [teeth[index] for index in rng.choice(len(teeth), 6, replace=False)]
     for tooth in chosen[:4]:
-        (x, _), (top, bottom) = tooth.centre, _box(tooth)[:, 1]
+        (x, _), (top, bottom) = tooth.centre, _box(tooth).corners[:, 1]
         draw.line([(x, top), (x + rng.normal(0, height / 100), bottom)], ink, round(height / 210))
         draw.text((x + 5, bottom), f"{rng.uniform(15, 25):.1f} mm", ink, _font(height / 42))
     for tooth in chosen[4:]:
@@ -85,7 +86,7 @@ def closed(_: np.random.Generator, pixels: np.ndarray, teeth: Teeth) -> Copy | N
     boxes = {tooth.fdi: _box(tooth) for tooth in teeth}
     bites = np.array(
         [
-            (boxes[upper][:, 0].mean(), boxes[upper][1, 1], boxes[lower][0, 1])
+            (boxes[upper].corners[:, 0].mean(), boxes[upper].bottom, boxes[lower].top)
             for upper, lower in zip(*dentition.ARCHES, strict=True)
             if upper in boxes and lower in boxes and upper % 10 < 8
         ]
@@ -111,7 +112,7 @@ def impacted_canine(rng: np.random.Generator, pixels: np.ndarray, teeth: Teeth) 
     if not canines:
         return None
     tooth = canines[rng.integers(len(canines))]
-    mesial, length = 1 if tooth.fdi == 13 else -1, np.ptp(_box(tooth)[:, 1])
+    mesial, length = 1 if tooth.fdi == 13 else -1, _box(tooth).size[1]
     move = cv2.getRotationMatrix2D(tooth.centre.tolist(), mesial * rng.uniform(25, 60), 0.9)
     move[:, 2] += np.array([mesial * rng.uniform(0, 0.15), -rng.uniform(0.25, 0.45)]) * length
     polygons = tuple(points @ move[:, :2].T + move[:, 2] for points in tooth.polygons)
@@ -130,9 +131,8 @@ def impacted_canine(rng: np.random.Generator, pixels: np.ndarray, teeth: Teeth) 
     return Copy(cv2.addWeighted(cloned, 1, body, 0.08, 0), moved)
 
 
-def _box(tooth: LabelledObject) -> np.ndarray:
-    points = np.concatenate(tooth.polygons)
-    return np.array([points.min(axis=0), points.max(axis=0)])
+def _box(tooth: LabelledObject) -> Box:
+    return Box.around(np.concatenate(tooth.polygons))
 
 
 def _mask(tooth: LabelledObject, shape: tuple[int, ...], grown: bool = True) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from opg import dentition
 from opg.chart import Chart
 from opg.charting.model import Model
-from opg.data.study import LabelledObject, Study
+from opg.data.study import BRACES, LabelledObject, Study
 from opg.evaluation.robustness.alterations import ALTERATIONS
 from opg.outlines import outline_centre
 from opg.reading.radiograph import read_radiograph
@@ -42,7 +42,7 @@ def measure(model: Model, studies: Iterable[Study], names: Sequence[str]) -> tup
         pixels = read_radiograph(study.image_path).pixels
         original = model.chart(pixels, chart_anyway=True)
         if study.findings is not None:
-            charted.append(("braces" in study.flags, study.findings, original.positive))
+            charted.append((BRACES in study.flags, study.findings, original.positive))
         teeth = [found for found in study.objects or () if found.kind == "tooth"]
         for name in names:
             # By name, so that a copy is the same whichever others are made.
