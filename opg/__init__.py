@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from opg.chart import Chart, ChartObject, Finding
 from opg.dentition import FINDINGS, SITES
 from opg.errors import OpgError, RefusalError
+from opg.marks import Mark
 
 if TYPE_CHECKING:
     from opg.charting.model import Model
@@ -16,6 +17,7 @@ __all__ = [
     "Chart",
     "ChartObject",
     "Finding",
+    "Mark",
     "Model",
     "OpgError",
     "RefusalError",

@@ -7,6 +7,7 @@ import numpy as np
 
 from opg import dentition
 from opg.geometry import Box
+from opg.marks import Mark
 from opg.resizing import scale_labels
 
 
@@ -57,6 +58,7 @@ class Chart:
     # Why the input check would have refused the radiograph, if it was charted anyway.
     objection: str | None
     provenance: Provenance
+    marks: tuple[Mark, ...] = ()  # what a reader should check first
 
     def functional_pixels(self) -> np.ndarray:
         """The functional map at the radiograph's size: uint8 [height, width]."""
@@ -69,6 +71,11 @@ class Chart:
     def positive(self) -> np.ndarray:
         """bool [32 sites, 6 findings]."""
         return self.scores >= self.thresholds
+
+    @property
+    def doubtful(self) -> list[int]:
+        """The FDI numbers that are marked for review."""
+        return sorted({mark.fdi for mark in self.marks})
 
     def finding(self, fdi: int, finding: str) -> Finding:
         """One cell of the chart, such as `chart.finding(36, "root_filled")`."""

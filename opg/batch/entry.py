@@ -6,6 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from opg import dentition
+from opg.marks import texts_by_site
 
 CHARTED, REFUSED, NOT_READ = "charted", "refused", "not read"
 UNFINISHED = "unfinished"  # until a run has charted or refused the file
@@ -65,6 +66,8 @@ class Overview:
     doubtful: list[int]
     mirrored: bool
     charted_despite: str | None
+    # Why each of `doubtful` is marked. The keys are FDI numbers as text, as JSON's must be.
+    marked_because: dict[str, str] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> "Overview":
@@ -74,7 +77,8 @@ class Overview:
             if each["positive"]:
                 positive[each["finding"]].append(each["fdi"])
         mirrored = record["orientation"]["mirrored"]
-        return cls(positive, record["doubtful"], mirrored, record["charted_despite"])
+        because = {str(fdi): text for fdi, text in texts_by_site(record).items()}
+        return cls(positive, record["doubtful"], mirrored, record["charted_despite"], because)
 
 
 def relative_path(path: PurePath, depth: int) -> str:

@@ -7,6 +7,7 @@ REVIEWS_DIR = "reviews"
 
 STATUS_FILE = "status.csv"
 FINDINGS_FILE = "findings.csv"
+MARKS_FILE = "marks.csv"
 INDEX_FILE = "index.html"
 COCO_FILE = "predictions.coco.json"
 CVAT_LABELS_FILE = "predictions.labels.json"
@@ -14,6 +15,7 @@ CVAT_LABELS_FILE = "predictions.labels.json"
 RUN_FILES = {
     STATUS_FILE: None,
     FINDINGS_FILE: "csv",
+    MARKS_FILE: "csv",
     INDEX_FILE: "html",
     COCO_FILE: "coco",
     CVAT_LABELS_FILE: "coco",

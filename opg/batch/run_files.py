@@ -76,6 +76,11 @@ def _write_findings(path: Path, charts: ChartFolder) -> None:
     write_table(path, records.FINDINGS_HEADER, rows)
 
 
+def _write_marks(path: Path, charts: ChartFolder) -> None:
+    rows = (row for s in charts.charted() for row in records.marks_rows(charts.record(s.name)))
+    write_table(path, records.MARKS_HEADER, rows)
+
+
 def _write_coco(path: Path, charts: ChartFolder) -> None:
     # The outlines of a replaced study would be laid on the radiograph that took its place.
     studies = [study for study in charts.charted() if not study.replaced]
@@ -88,6 +93,7 @@ def _write_coco(path: Path, charts: ChartFolder) -> None:
 _WRITERS: dict[str, Callable[[Path, ChartFolder], None]] = {
     layout.STATUS_FILE: _write_status,
     layout.FINDINGS_FILE: _write_findings,
+    layout.MARKS_FILE: _write_marks,
     layout.INDEX_FILE: lambda path, charts: write_parts(path, index.render_index(charts)),
     layout.COCO_FILE: _write_coco,
     layout.CVAT_LABELS_FILE: lambda path, charts: write_json(path, coco.cvat_labels()),

@@ -135,6 +135,7 @@ class Model:
             radiograph.sides_from,
             objection,
             Provenance(self.description.name, self.description.id, self.decoder, result.optimal),
+            tuple(result.marks),
         )
 
     def export(self, export_dir: str | Path) -> None:

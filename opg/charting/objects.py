@@ -11,6 +11,7 @@ from opg.charting.decoding import Detection
 from opg.charting.findings import DECIMALS, MeasuredObject
 from opg.charting.outputs import NetworkOutputs, Region
 from opg.geometry import Box
+from opg.marks import Mark
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class ViewChart:
     areas: np.ndarray  # [32 sites, 6 findings]
     functional_map: np.ndarray  # uint8 [height, width]
     optimal: bool  # False if the solver's time limit ended its search
+    marks: list[Mark]
 
 
 def with_pixels(

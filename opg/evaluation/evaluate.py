@@ -21,7 +21,6 @@ from opg.evaluation.matching import Instance
 from opg.evaluation.outcomes import Outcome, object_outcome
 from opg.evaluation.split import Split
 from opg.reading.radiograph import read_radiograph
-from opg.reporting.records import chart_record
 
 _EMPTY_CHART = np.tile([finding == "missing" for finding in dentition.FINDINGS], (32, 1))
 
@@ -87,7 +86,7 @@ def _with_chart(outcome: Outcome, study: Study, chart: Chart | None) -> Outcome:
     parts: dict[str, Any] = {"doubtful": []}
     if chart:
         parts["optimal"] = chart.provenance.optimal
-        parts["doubtful"] = chart_record(study.name, chart)["doubtful"]
+        parts["doubtful"] = chart.doubtful
     if study.functional_path:
         truth = read_functional_map(study.functional_path)
         predicted = chart.functional_pixels() if chart else np.zeros_like(truth)

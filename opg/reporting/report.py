@@ -7,6 +7,7 @@ from typing import Any
 
 from opg import dentition
 from opg.data import reviews
+from opg.marks import texts_by_site
 from opg.reporting.pages import TEMPLATES
 from opg.reporting.picture import FUNCTION_COLOURS, OUTLINE_COLOURS
 from opg.reporting.scene import Scene
@@ -59,5 +60,5 @@ def _model_evidence(record: Mapping[str, Any]) -> dict[str, Any]:
         "findings": record["findings"],
         "thresholds": record["thresholds"],
         "objects": record["objects"],
-        "marks": dict.fromkeys(record["doubtful"], "The model is unsure here."),
+        "marks": texts_by_site(record),
     }

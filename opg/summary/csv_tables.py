@@ -50,6 +50,7 @@ def sites(summary: Summary) -> Table:
                     *(each.study.name, fdi, *("" if math.isnan(x) else int(x) for x in cells)),
                     *(each.source(fdi), int(fdi in each.overview.doubtful)),
                     *(readers, settled_by.get(fdi, ""), each.dispute(fdi)),
+                    each.overview.marked_because.get(str(fdi), ""),
                 ]
 
     header = (
@@ -61,6 +62,7 @@ def sites(summary: Summary) -> Table:
         "readers",
         "settled_by",
         "dispute",
+        "marked_because",
     )
     return header, rows()
 

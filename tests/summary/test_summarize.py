@@ -72,7 +72,9 @@ def test_readers_replace_the_model_and_a_disputed_site_is_left_out(
     assert table("sites", "study fdi root_filled dispute", source="disputed") == [
         ("c", "36", "", "restoration: ana yes, bo no")
     ]
-    assert table("sites", "source marked", study="c", fdi="11") == [("reader", "1")]
+    assert table("sites", "source marked marked_because", study="c", fdi="11") == [
+        ("reader", "1", "The model is unsure here.")
+    ]
     found = table("prevalence", "site cases examined corrected", finding="restoration")
     assert {
         *(("36", "2", "3", ""), ("all", "2", "127", ""), ("teeth", "2", "124", "")),

@@ -19,6 +19,7 @@ from opg.charting.compact import merge_candidates, passes, probabilities
 from opg.charting.compact.anatomy import Anatomy
 from opg.charting.compact.passes import DetectorPass
 from opg.charting.decoding import Decoded, Detection
+from opg.charting.fraction_marks import fraction_marks
 from opg.charting.outputs import NetworkOutputs
 from opg.charting.paper.coherence import Coherence
 from opg.charting.paper.nms import BASELINES, Nms
@@ -69,7 +70,8 @@ class CompactPipeline:
             scores = findings.site_table(measured, self.config.charting.soft_fractions)
             charted = [each.charted for each in measured]
         areas = findings.site_table(measured)
-        return objects.ViewChart(charted, scores, areas, outputs.functional_map(), optimal)
+        marks = fraction_marks(charted, scores, point.thresholds)
+        return objects.ViewChart(charted, scores, areas, outputs.functional_map(), optimal, marks)
 
     def run_networks(self, networks: Networks, view: np.ndarray) -> NetworkOutputs:
         """One candidate an object, numbered among the others, and the functional map."""

@@ -9,6 +9,7 @@ import numpy as np
 from opg.charting import findings, implant_sites, objects
 from opg.charting.candidates import Candidates
 from opg.charting.decoding import Decoded, Detection
+from opg.charting.fraction_marks import fraction_marks
 from opg.charting.outputs import NetworkOutputs
 from opg.charting.paper.coherence import Coherence
 from opg.charting.paper.nms import BASELINES, Nms
@@ -41,12 +42,15 @@ class PaperPipeline:
         outputs = self.run_networks(networks, view)
         teeth, optimal = self.decode(outputs, point.decoder)
         measured = self.measure(outputs, teeth)
+        charted = [each.charted for each in measured]
+        scores = findings.site_table(measured, self.config.charting.soft_fractions)
         return objects.ViewChart(
-            [each.charted for each in measured],
-            scores=findings.site_table(measured, self.config.charting.soft_fractions),
+            charted,
+            scores,
             areas=findings.site_table(measured),
             functional_map=outputs.functional_map(),
             optimal=optimal,
+            marks=fraction_marks(charted, scores, point.thresholds),
         )
 
     def run_networks(self, networks: Networks, view: np.ndarray) -> NetworkOutputs:

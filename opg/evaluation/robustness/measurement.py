@@ -13,7 +13,6 @@ from opg.data.study import BRACES, LabelledObject, Study
 from opg.evaluation.robustness.alterations import ALTERATIONS
 from opg.outlines import outline_centre
 from opg.reading.radiograph import read_radiograph
-from opg.reporting.records import chart_record
 
 # A table's rows by name, each with its figures by name.
 Table = dict[str, dict[str, float]]
@@ -70,7 +69,7 @@ def compare(original: Chart, copy: Chart, impacted: LabelledObject | None = None
     return Change(
         gained=counted & copy.positive & ~original.positive,
         lost=counted & ~copy.positive & original.positive,
-        marked=np.isin(dentition.SITES, chart_record("", copy)["doubtful"]),
+        marked=np.isin(dentition.SITES, copy.doubtful),
         score_change=float(np.sum(counted * np.abs(copy.scores - original.scores))),
         refused=copy.objection is not None,
         moved=_judge_moved(copy, impacted) if impacted else None,
