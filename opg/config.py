@@ -149,7 +149,7 @@ class Charting:
 
     decoder: str = _setting("coherence", _one_of(*DECODERS), "The model's default decoder.")
     close_look: bool = _setting(
-        False, _SWITCH, "Find the dentition, and show it alone to both networks."
+        False, _SWITCH, "Find the jaws, and show them alone to both networks."
     )
     soft_fractions: bool = _setting(
         False, _SWITCH, "Score a finding by its mean probability, not its share of the pixels."
@@ -196,7 +196,7 @@ class Config:
 
     @property
     def segmented_size(self) -> tuple[int, int]:
-        """The U-Net's input in prediction. The dentition alone keeps about the whole's scale."""
+        """The U-Net's input in prediction. The jaws' crop keeps about the whole image's scale."""
         height, width = self.segmentation.height, self.segmentation.width
         if not self.charting.close_look:
             return height, width

@@ -32,7 +32,7 @@ class Decoded(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Assignments:
-    """A pairs of an object and a class, the likeliest first. The names are those of Eq. 1."""
+    """Pairs of an object and a class, the likeliest first. There are A, named as in Eq. 1."""
 
     objects: np.ndarray  # int [A]: n
     classes: np.ndarray  # int [A]: c

@@ -1,1 +1,1 @@
-"""The `opg` command: one thin module a subcommand."""
+"""The `opg` command: one thin module for each subcommand."""

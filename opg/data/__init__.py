@@ -1,1 +1,1 @@
-"""Labelled studies: their layout on disk, checks, and the examples drawn from them."""
+"""Labelled studies: their layout on disk, checks, augmentation, and importing."""

@@ -42,7 +42,7 @@ class Review:
     path: Path
     study: str
     pixel_digest: str  # of the radiograph that the reader saw
-    mirrored: bool  # whether it was shown turned round
+    mirrored: bool  # whether it was charted as mirrored
     reader: str  # empty if the file names none
     finished: bool
     saved_at: datetime.datetime

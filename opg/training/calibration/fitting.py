@@ -15,7 +15,7 @@ from opg.evaluation import roc
 from opg.evaluation.matching import Matches
 from opg.training.calibration.trials import Outcome
 
-FEW_CASES = 10  # Fewer studies or positive sites than this settle little.
+FEW_CASES = 10  # Fewer studies or positive sites than this are too few for a reliable fit.
 
 _USUAL_FRACTIONS = dict.fromkeys(dentition.FINDINGS, 0.4) | {
     "restoration": 0.02,

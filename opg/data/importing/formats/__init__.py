@@ -1,4 +1,4 @@
-"""One reader a label format."""
+"""One reader for each label format."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
