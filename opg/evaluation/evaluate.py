@@ -103,7 +103,7 @@ def _header(model: Model, seen: seen_images.SeenImages | None) -> dict[str, Any]
     return {
         "run": {
             "name": _run_name(model.folder),
-            "refitted": description.id != model_folder.read_description(model.folder).id,
+            "refitted": _is_refitted(model),
             "decoder_settings": model.decoder_settings,
             "seed": description.config.seed,
             "steps": description.steps,
@@ -115,6 +115,13 @@ def _header(model: Model, seen: seen_images.SeenImages | None) -> dict[str, Any]
         "runtime": model.runtime,
         "thresholds": dict(zip(dentition.FINDINGS, thresholds, strict=True)),
     }
+
+
+def _is_refitted(model: Model) -> bool:
+    """Whether it differs from its folder's model. A run that is being finished has none yet."""
+    if not (model.folder / model_folder.DESCRIPTION_FILE).exists():
+        return False
+    return model.description.id != model_folder.read_description(model.folder).id
 
 
 def _run_name(folder: Path) -> str:
