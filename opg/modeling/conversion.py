@@ -12,7 +12,7 @@ from official.vision.ops import box_ops
 
 from opg.config import Config, Localization
 from opg.files import write_whole
-from opg.modeling import mask_rcnn, steps
+from opg.modeling import low_rank, mask_rcnn, steps
 from opg.modeling.steps import Step, Tensors
 from opg.stderr import silenced_stderr
 
@@ -21,8 +21,9 @@ def convert_networks(
     unet: tf_keras.Model, detector: tf_keras.Model, config: Config, target_dir: Path
 ) -> None:
     """Writes a `.tflite` file for each part of the networks, which must be in float32."""
-    for name, part in _parts(unet, detector, config).items():
-        write_whole(target_dir / f"{name}.tflite", convert(part))
+    with low_rank.balanced_for_int8(unet), low_rank.balanced_for_int8(detector):
+        for name, part in _parts(unet, detector, config).items():
+            write_whole(target_dir / f"{name}.tflite", convert(part))
 
 
 def convert(step: Step) -> bytes:

@@ -34,3 +34,23 @@ def test_a_weight_file_brings_its_factors(tmp_path):
     weights.load_weights(fresh, tmp_path / "weights")
     assert low_rank.is_compressed(fresh)
     assert fresh(IMAGE).numpy() == pytest.approx(compressed(IMAGE).numpy(), abs=0.03)
+
+
+def test_balancing_keeps_the_function_and_lessens_the_error_of_rounding():
+    def rounding_error(layer):
+        narrowed = tf.nn.conv2d(IMAGE, layer.columns, 1, "SAME").numpy()
+        step = np.abs(narrowed).max() / 127
+        noise = np.round(narrowed / step) * step - narrowed
+        return np.std(tf.nn.conv2d(noise, layer.kernel, 1, "SAME"))
+
+    rng, compressed = np.random.default_rng(1), network()
+    layer, sizes = compressed.layers[0], np.r_[np.geomspace(1, 0.01, 7), 0]
+    rows = rng.normal(size=(1, 3, 8, 5)) * sizes[:, None]
+    # The channels that count least are the loudest.
+    columns = rng.normal(size=(3, 1, 4, 8)) * np.linspace(1, 4, 8)
+    low_rank.set_factors(layer, columns, rows)
+    outputs, error = compressed(IMAGE).numpy(), rounding_error(layer)
+    with low_rank.balanced_for_int8(compressed):
+        assert compressed(IMAGE).numpy() == pytest.approx(outputs, abs=1e-4)
+        assert rounding_error(layer) < 0.7 * error
+    assert np.array_equal(layer.kernel, rows.astype(np.float32))

@@ -114,7 +114,8 @@ def impacted_canine(rng: np.random.Generator, pixels: np.ndarray, teeth: Teeth) 
     tooth = canines[rng.integers(len(canines))]
     mesial, length = 1 if tooth.fdi == 13 else -1, _box(tooth).size[1]
     move = cv2.getRotationMatrix2D(tooth.centre.tolist(), mesial * rng.uniform(25, 60), 0.9)
-    move[:, 2] += np.array([mesial * rng.uniform(0, 0.15), -rng.uniform(0.25, 0.45)]) * length
+    shift = np.array([mesial * rng.uniform(0, 0.15), -rng.uniform(0.25, 0.45)]) * length
+    move = np.column_stack([move[:, :2], move[:, 2] + shift])
     polygons = tuple(points @ move[:, :2].T + move[:, 2] for points in tooth.polygons)
     moved = dataclasses.replace(tooth, polygons=polygons)
     emptied = cv2.inpaint(pixels, _mask(tooth, pixels.shape), 3, cv2.INPAINT_TELEA)
