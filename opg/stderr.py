@@ -3,7 +3,10 @@
 import contextlib
 import os
 import sys
+import threading
 from collections.abc import Iterator
+
+_SWAPPING = threading.RLock()  # Two threads' swaps could leave stderr silenced for good.
 
 
 def silence_stderr() -> None:
@@ -17,10 +20,14 @@ def silence_stderr() -> None:
 @contextlib.contextmanager
 def silenced_stderr() -> Iterator[None]:
     """As `silence_stderr`, until the block ends."""
-    kept = os.dup(2)
-    try:
-        silence_stderr()
+    if sys.__stderr__ is None:  # as under Windows's pythonw
         yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
+        return
+    with _SWAPPING:
+        kept = os.dup(2)
+        try:
+            silence_stderr()
+            yield
+        finally:
+            os.dup2(kept, 2)
+            os.close(kept)

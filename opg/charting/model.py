@@ -18,7 +18,7 @@ from opg.errors import RefusalError, UsageError
 from opg.extras import require_train
 from opg.files import new_folder
 from opg.reading.radiograph import Radiograph, radiograph_from_array, read_radiograph
-from opg.runtimes import loading
+from opg.runtimes import litert, loading
 from opg.runtimes.networks import Networks
 
 
@@ -53,6 +53,7 @@ class Model:
             unconverted = f"{self.folder}, which has no converted networks,"
             require_train("the runtime tensorflow" if runtime else unconverted)
         self.threads = threads or loading.default_threads()
+        litert.start_quietly(model_folder.BUNDLED_DIR / litert.CONVERTED_DIR)
         self._given_networks = networks
         self._pipeline: Any = choose_pipeline(config, calibration.site_places)
         self._point = calibration.operating_point(self.decoder)

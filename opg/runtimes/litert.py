@@ -1,5 +1,6 @@
 """Runs converted networks on LiteRT, which starts in a hundredth of TensorFlow's time."""
 
+import functools
 import threading
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from ai_edge_litert.interpreter import Interpreter
 from opg.config import Localization
 from opg.errors import OpgError
 from opg.runtimes.roi_align import Pyramid, select_proposals
+from opg.stderr import silenced_stderr
 
 CONVERTED_DIR = "litert"  # within a model's folder
 _BOX_SIDE, _MASK_SIDE = 7, 14  # of the features that Model Garden's heads take
@@ -20,14 +22,25 @@ class LiteRtFile(threading.local):
     def __init__(self, path: Path, threads: int) -> None:
         try:
             interpreter = Interpreter(model_content=path.read_bytes(), num_threads=threads)
+            interpreter.allocate_tensors()
             self._run = interpreter.get_signature_runner()
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             raise OpgError(f"{path}: cannot load the converted network: {error}") from error
 
     def __call__(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
         """Arrays go in and come out without a batch axis."""
         batches = {name: np.ascontiguousarray(a, np.float32)[None] for name, a in inputs.items()}
         return {name: batch[0] for name, batch in self._run(**batches).items()}
+
+
+@functools.cache
+def start_quietly(folder: Path) -> None:
+    """Loads the smallest network unheard, since LiteRT announces a process's first on stderr.
+
+    No setting stops that. Call this before other threads start, whose messages would be lost too.
+    """
+    with silenced_stderr():
+        LiteRtFile(folder / "mask_head.tflite", threads=1)
 
 
 class LiteRtNetworks:

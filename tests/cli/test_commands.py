@@ -14,9 +14,8 @@ def test_an_unreadable_file_is_named_and_the_others_are_charted(tmp_path):
     (scans / "0.png").write_bytes(SAMPLE.read_bytes()[:999])
     (scans / "notes.txt").write_text("recall in May")
     done = run_opg("predict", scans, "--output_dir", tmp_path / "out", "--decoder=nms")
-    *notes, summary = done.stderr.splitlines()  # LiteRT adds a line, from another thread.
-    assert done.returncode == 1 and sum("0.png: damaged" in note for note in notes) == 1
-    assert len(notes) <= 2
+    refusal, summary = done.stderr.splitlines()  # and nothing from a library
+    assert done.returncode == 1 and "0.png: damaged" in refusal
     assert summary.startswith("1 charted, 1 refused, 1 skipped")
     assert {row["study"] for row in rows(tmp_path / "out/findings.csv")} == {"2019/José 1"}
     assert json.loads((tmp_path / "out/2019/José 1.json").read_text())["decoder"]["name"] == "nms"
