@@ -27,6 +27,13 @@ _OLDEST, _NEWEST, _NEWEST_FOR_TRAINING = (3, 10), (3, 13), (3, 12)
 _LEVELS = ["plain", "dev", "train"]
 _SIZES = {"plain": "under 1 GB", "dev": "about 1 GB", "train": "about 3.5 GB"}
 _TRAINING_COMMANDS = {"train", "reproduce", "export"}
+# Compiling every installed file takes minutes, and compiling none doubles each command's start
+# where PYTHONDONTWRITEBYTECODE is set, as in many containers. So the usual imports are compiled.
+_COMPILE = (
+    "import sys; sys.dont_write_bytecode = False; "
+    "from opg.cli import main, predict, review, summarize, evaluate, compare; "
+    "import opg.evaluation.evaluate, opg.evaluation.figures, opg.reading.decoders"
+)
 
 
 def main() -> int:
@@ -100,6 +107,8 @@ def _install(needed: str) -> None:
     # The file names every package, so nothing is left to resolve.
     packages = "--no-deps", "--requirement", str(requirements), "--editable", str(_ROOT)
     _step("install opg", *_installer(), *packages)
+    # A library that does not load is for the command to explain.
+    subprocess.call([_PYTHON, "-I", "-c", _COMPILE], stderr=subprocess.DEVNULL)
     _STAMP.write_text(level + " " + wanted)
 
 
