@@ -19,7 +19,7 @@ def mask_outlines(mask: np.ndarray) -> list[np.ndarray]:
     if not width:
         return []
     patch = mask[top : top + height, left : left + width].astype(np.uint8)
-    enlarged = patch.repeat(_FINE, axis=0).repeat(_FINE, axis=1)
+    enlarged = cv2.resize(patch, None, fx=_FINE, fy=_FINE, interpolation=cv2.INTER_NEAREST)
     contours, _ = cv2.findContours(enlarged, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     outlines = []
     for contour in sorted(contours, key=cv2.contourArea, reverse=True):

@@ -1,5 +1,6 @@
 """Finds the subcommand, parses its flags, and turns faults into messages and exit codes."""
 
+import gc
 import glob
 import importlib
 import keyword
@@ -53,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _log.setLevel(logging.INFO)
     try:
         with logging_redirect_tqdm([_log]):
-            return _dispatch(arguments)
+            return _dispatch(arguments, is_own_process=argv is None)
     except (UsageError, flags.Error) as error:
         _log.error("opg: %s", error)
         return 2
@@ -76,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 1
 
 
-def _dispatch(arguments: list[str]) -> int:
+def _dispatch(arguments: list[str], is_own_process: bool) -> int:
     name = arguments[0] if arguments else None
     if name == "--version":
         print(f"opg {opg.__version__}")
@@ -89,6 +90,8 @@ def _dispatch(arguments: list[str]) -> int:
         print(usage)
         return 0
     command = importlib.import_module(f"opg.cli.{name}" + "_" * keyword.iskeyword(name))
+    if is_own_process:
+        gc.freeze()  # The collector would search the imported modules again and again.
     values = flags.FlagValues()
     command.define_flags(values)
     if _HELP_FLAGS & set(arguments):
