@@ -6,6 +6,7 @@ import hashlib
 import json
 from pathlib import Path
 
+import opg
 from opg.charting.calibration import Calibration
 from opg.config import Config
 from opg.errors import OpgError
@@ -50,6 +51,7 @@ def copy_model(folder: Path, target_dir: Path) -> None:
 
 def write_description(folder: Path, description: ModelDescription) -> None:
     record = {
+        "opg_version": opg.__version__,
         "name": description.name,
         "weights_digest": description.weights_digest,
         "steps": description.steps,

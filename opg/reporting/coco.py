@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+import opg
 from opg import dentition
 from opg.data import coco_layout
 
@@ -17,7 +18,8 @@ _Charts = Iterable[tuple[str, Mapping[str, Any]]]
 
 def coco_parts(charts: Callable[[], _Charts]) -> Iterator[str]:
     """The file's text in pieces, so that a large batch is never held in memory."""
-    yield f'{{"info": {{}}, "licenses": [], "categories": {json.dumps(coco_layout.CATEGORIES)}'
+    info, categories = {"opg_version": opg.__version__}, coco_layout.CATEGORIES
+    yield json.dumps({"info": info, "licenses": [], "categories": categories}).removesuffix("}")
     images = (
         coco_layout.image(number, name, record["width"], record["height"])
         for number, (name, record) in enumerate(charts(), 1)

@@ -6,6 +6,7 @@ import io
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont, PngImagePlugin
 
+import opg
 from opg import dentition
 from opg.chart import Chart
 from opg.outlines import outline_centre
@@ -71,6 +72,6 @@ def _draw_legend(draw: ImageDraw.ImageDraw, chart: Chart, top: int) -> None:
         draw.text((210, y), "  ".join(map(str, chart.sites(finding))) or "none", "white", font(18))
     note = (
         "FDI numbers; the patient's right is on this picture's left. "
-        "Research software, not a medical device."
+        f"Made by opg {opg.__version__}. Research software, not a medical device."
     )
     draw.text((14, top + len(dentition.FINDINGS) * _LINE + 4), note, "silver", font(15))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import opg
 from opg import experiment
 from opg.evaluation import published, report, tables
 from opg.evaluation.groups import Group
@@ -27,8 +28,9 @@ def write_comparison(study: AblationStudy) -> Path:
     baseline = verdicts.choose_baseline(on_val) if on_val else rows.ARGMAX_NMS
     page = [
         f"# `{study.experiment}` beside the paper",
-        "Written by `opg reproduce`. The data differ: the paper trained and tested on the "
-        "UFBA-UESC radiographs with its dentists' labels, which were never published.",
+        f"Written by `opg reproduce`, of opg {opg.__version__}. The data differ: the paper trained "
+        "and tested on the UFBA-UESC radiographs with its dentists' labels, which were never "
+        "published.",
         _design_section(study),
         _baseline_section(on_val, baseline),
         *(_test_section(study, test_set, baseline) for test_set in study.test_sets),

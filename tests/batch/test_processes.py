@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import opg
 from opg.batch.isolation import IsolatedProcess
 from opg.batch.run import FORMATS
 from opg.batch.worker_pool import default_workers
@@ -38,7 +39,9 @@ def test_the_files_say_what_the_api_says_and_nothing_of_the_header(model, chart,
     for each, found in zip(written["objects"], chart.objects, strict=True):
         assert np.allclose(each["outline"], found.outline * [-1, 1] + [1280, 0], atol=0.11)
     assert Image.open(out / "IM0001.png").mode == "RGB"
-    assert json.loads((out / "predictions.coco.json").read_text())["images"][0]["width"] == 1280
+    coco = json.loads((out / "predictions.coco.json").read_text())
+    assert coco["images"][0]["width"] == 1280
+    assert coco["info"]["opg_version"] == written["opg_version"] == opg.__version__
     assert not any(value.encode() in everything_in(out) for value in PATIENT.values())
 
 

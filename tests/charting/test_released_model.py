@@ -48,6 +48,7 @@ def test_its_description_is_written_again_without_loss(released, tmp_path):
     model_folder.write_description(tmp_path, model_folder.read_description(released))
     before, after = (json.loads((f / "model.json").read_text()) for f in (released, tmp_path))
     assert before.pop("config").items() <= after.pop("config").items()
+    assert after.pop("opg_version") == opg.__version__
     assert before | {"format_version": model_folder.FORMAT_VERSION} == after
     assert model_folder.read_description(tmp_path).id == ID
 

@@ -11,6 +11,7 @@ import numpy as np
 import tqdm
 from PIL import Image
 
+import opg
 from opg import dentition
 from opg.data import coco_layout, dataset, shapes
 from opg.data.study import BOXES, LabelledObject
@@ -51,7 +52,8 @@ def write_dataset(
         rows = ([name, splits[name], " ".join(flags[name])] for name in flags)
         write_table(folder / "studies.csv", ("study", "split", "flags"), rows)
         write_table(folder / "findings.csv", ("study", "fdi", *dentition.FINDINGS), findings)
-        info = {"opg_format_version": dataset.format_version(itertools.chain(*flags.values()))}
+        layout_version = dataset.format_version(itertools.chain(*flags.values()))
+        info = {"opg_format_version": layout_version, "opg_version": opg.__version__}
         write_json(folder / "teeth.json", {"info": info, **coco}, indent=None)
     return splits
 

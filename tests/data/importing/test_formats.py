@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from pycocotools import mask as coco_mask
 
+import opg
 from opg import dentition
 from opg.data import shapes
 from opg.data.checks import read_verified
@@ -78,7 +79,7 @@ def test_coco_boxes_give_missing_and_are_no_masks(teeth, run_import, tmp_path, a
     assert run_import("coco")[0] == 0
     assert not assert_imported(tmp_path / "data", teeth, flags=["boxes"]).masks_are_sound
     written = json.loads((tmp_path / "data/teeth.json").read_text())
-    assert written["info"] == {"opg_format_version": 2}
+    assert written["info"] == {"opg_format_version": 2, "opg_version": opg.__version__}
     assert not any(each["segmentation"] for each in written["annotations"])
 
 
