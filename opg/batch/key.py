@@ -9,6 +9,7 @@ import io
 import itertools
 import json
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
@@ -118,6 +119,11 @@ class Key:
     def _lock(self) -> filelock.BaseFileLock:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         return filelock.FileLock(self.path.with_name(f".{self.path.name}.lock"))
+
+
+def is_pseudonym(study: str) -> bool:
+    """Whether a study's name is one that `Key.study_pseudonym` gives."""
+    return bool(re.fullmatch(rf"s[0-9a-f]{{{_PSEUDONYM_DIGITS}}}", study))
 
 
 def check_key(folder: Path, entries: Iterable[Entry], key: Key | None) -> None:

@@ -6,10 +6,12 @@ import shutil
 import numpy as np
 import pytest
 
+from opg.batch.chart_folder import ChartFolder
 from opg.data.checks import read_verified
 from opg.dentition import SITE_INDEX, SITES
 from opg.reading.legacy import legacy_digest
 from opg.reading.radiograph import read_radiograph
+from tests.batch.archives import everything_in, predict, put, record
 from tests.reading.dicom_files import write_dicom
 from tests.reviewing.saves import cells, write_review
 from tests.support import ROOT, SAMPLES, rectangle
@@ -97,3 +99,33 @@ def test_reviews_of_a_dicom_file_as_each_release_decoded_it_are_joined(tmp_path,
     review(tmp_path, "bo/x", [], digest=present)
     study, _ = imported()
     assert former != present and cells(np.isnan(study.findings)) == {(11, "impacted")}
+
+
+def test_a_study_that_was_charted_under_a_key_keeps_its_pseudonym(model, tmp_path, imported):
+    (tmp_path / "scans/renamed.jpg").unlink()
+    put(tmp_path / "scans/Zzyzx Quux/IM0001.png", "361")
+    predict(model, tmp_path / "scans", tmp_path / "charts", key=tmp_path / "key.csv")
+    (charted,) = ChartFolder(tmp_path / "charts").charted()
+    review(tmp_path, "ana/x", [(11, "impacted")], digest=charted.pixel_digest, study=charted.name)
+    review(tmp_path, "bo/x", [], digest=charted.pixel_digest, minute=1)
+    study, log = imported()
+    assert study.name == charted.name and f"{charted.name}: left blank" in log
+    assert b"Zzyzx" not in everything_in(tmp_path / "d") + log.encode()
+
+
+def test_corrected_numbers_test_the_numbering_and_no_mask(charted, tmp_path, opg_command):
+    chart = record(charted / "charts", "361")
+    swapped = {42: 43, 43: 42}
+    objects = [each | {"fdi": swapped.get(each["fdi"], each["fdi"])} for each in chart["objects"]]
+    ticks = [(cell["fdi"], cell["finding"]) for cell in chart["findings"] if cell["positive"]]
+    review(tmp_path, "ana/x", ticks, objects=objects)
+    data = "--data_dir", tmp_path / "d"
+    sources = "--annotations", tmp_path / "reviews", "--images", charted / "scans"
+    assert opg_command("import", "--format=findings", *sources, *data, "--split=test")[0] == 0
+    assert opg_command("verify", *data)[0] == 0
+    assert opg_command("evaluate", *data, "--output_dir", tmp_path / "results")[0] == 0
+    metrics = json.loads((tmp_path / "results/metrics.json").read_bytes())
+    # Each of the two teeth is missed under the reader's number, and found falsely under another.
+    expected = 100 * (len(objects) - 2) / (len(objects) + 2)
+    assert metrics["box_fa"] == pytest.approx(expected, abs=0.1)
+    assert metrics["ap50"] is metrics["fa"] is None and metrics["f1_missing"] == 100

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from opg import dentition
+from opg.batch.key import is_pseudonym
 from opg.data.importing.images import ImageIndex
 from opg.data.importing.writer import Imported
 from opg.data.reviews import NumberedOutline, Review
@@ -59,7 +60,10 @@ class ReviewImport:
             self.failures += 1
 
     def _imported(self, name: str, radiograph: Radiograph, digests: set[str]) -> Imported | None:
-        if self._reviews.latest(*digests)[-1].mirrored:
+        saves = self._reviews.latest(*digests)
+        # A study that was charted under a key keeps its pseudonym: its path may name the patient.
+        name = next((each.study for each in reversed(saves) if is_pseudonym(each.study)), name)
+        if saves[-1].mirrored:
             radiograph = radiograph.assuming_mirrored()
         consensus = find_consensus(
             self._reviews.latest(*digests, mirrored=radiograph.framing.mirrored)
