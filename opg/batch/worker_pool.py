@@ -122,7 +122,7 @@ def _chart(
     model: Model, radiograph: Radiograph, digests: list[str], entry: Entry, chart_anyway: bool
 ) -> Charted:
     chart = model.chart(radiograph, mirrored=entry.mirrored, chart_anyway=chart_anyway)
-    study = study_files.ChartedStudy(entry.study, radiograph, chart)
+    study = study_files.ChartedStudy(entry.study, radiograph, chart, digests[1:])
     cause = f"charted anyway, although {chart.objection}" if chart.objection else ""
     return Charted(
         dataclasses.replace(entry, cause=cause, pixel_digests=digests),

@@ -2,7 +2,7 @@
 
 import base64
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opg import dentition
@@ -23,12 +23,14 @@ def render_report(
     scene: Scene,
     pixel_digest: str,
     *,
+    former_digests: Sequence[str] = (),
     hide_model: bool = False,
     server: Mapping[str, Any] | None = None,
 ) -> str:
     """From the chart's JSON record. Without a `server`, the page holds all that it needs.
 
     With `hide_model`, none of the model's findings, outlines or marks is in the page.
+    The page also opens a review that names the radiograph by one of `former_digests`.
     """
     mirrored = record["orientation"]["mirrored"]
     if hide_model:
@@ -45,6 +47,7 @@ def render_report(
         arches=dentition.ARCHES,
         data={
             "heading": reviews.heading(record["study"], pixel_digest, mirrored),
+            "digests": [pixel_digest, *former_digests],
             "titles": list(dentition.FINDING_TITLES.items()),
             "names": {fdi: dentition.notations(fdi) for fdi in dentition.SITES},
             "model": None if hide_model else _model_evidence(record),

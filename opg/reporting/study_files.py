@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ class ChartedStudy:
     study: str
     radiograph: Radiograph
     chart: Chart
+    former_digests: Sequence[str] = ()  # by which reviews of version 1 name the radiograph
 
     @functools.cached_property
     def record(self) -> dict[str, Any]:
@@ -39,7 +40,10 @@ RENDERERS: dict[str, Callable[[ChartedStudy], bytes]] = {
     "json": lambda each: json.dumps(each.record).encode(),
     "png": lambda each: overlay.encode_overlay(overlay.draw_overlay(each.picture, each.chart)),
     "html": lambda each: report.render_report(
-        each.record, scene.draw_scene(each.picture), each.radiograph.digest
+        each.record,
+        scene.draw_scene(each.picture),
+        each.radiograph.digest,
+        former_digests=each.former_digests,
     ).encode(),
     JAWS_SUFFIX: lambda each: scene.encode_jaws(each.picture.source),
 }

@@ -7,6 +7,7 @@ import shutil
 import threading
 import urllib.parse
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
@@ -14,13 +15,16 @@ from playwright.sync_api import expect, sync_playwright
 from opg.data.checks import read_verified
 from opg.data.reviews import Sample, read_review
 from opg.dentition import ARCHES, SITE_INDEX
+from opg.reading.legacy import legacy_digest
 from opg.reporting.index import Line
 from opg.reporting.pages import TEMPLATES
 from opg.reviewing.collection import read_reviews
 from opg.reviewing.consensus import find_consensus
 from opg.reviewing.server import open_server
 from opg.reviewing.session import Session, Task
-from tests.reviewing.saves import ODD_NAME, cells
+from tests.batch.archives import picture, predict
+from tests.reading.dicom_files import write_dicom
+from tests.reviewing.saves import ODD_NAME, cells, write_review
 from tests.support import ROOT
 
 expect.set_options(timeout=30_000)
@@ -336,6 +340,19 @@ def test_from_disk_a_draft_is_kept_and_no_save_is_claimed(page, charts, tmp_path
     page.wait_for_selector("#site-31.has-implant")
     page.set_input_files("#open", charts / "361.json")
     expect(page.locator("#message")).to_contain_text("not a review of this radiograph")
+
+
+def test_from_disk_a_first_review_of_a_windowed_dicom_file_opens(page, model, tmp_path):
+    pixels = np.asarray(picture("361"), np.uint16) * 16
+    file = write_dicom(tmp_path / "a.dcm", pixels, WindowCenter=2000, WindowWidth=2000)
+    predict(model, file, tmp_path / "charts", ("html",))
+    former = legacy_digest(file)
+    old = write_review(tmp_path / "old.json", [(11, "impacted")], digest=former, format_version=1)
+    page.goto((tmp_path / "charts/a.html").as_uri())
+    page.set_input_files("#open", old)
+    expect(page.locator("#message")).to_have_text("Opened old.json.")
+    review = download(page, tmp_path / "new.json")
+    assert review.pixel_digest != former and cells(review.positive) == {(11, "impacted")}
 
 
 def test_a_long_list_lays_out_a_page_of_rows_and_sorts_them_all(page, tmp_path):

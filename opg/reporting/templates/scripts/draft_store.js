@@ -80,7 +80,8 @@ const store = {
   isReviewOfThis(review) {
     const isCell = (cell) => SITES.includes(cell?.fdi) && FINDINGS.includes(cell.finding);
     return (
-      ["kind", "pixel_digest", "mirrored"].every((key) => review?.[key] === data.heading[key]) &&
+      ["kind", "mirrored"].every((key) => review?.[key] === data.heading[key]) &&
+      data.digests.includes(review.pixel_digest) &&
       review.format_version <= data.heading.format_version &&
       !review.settles &&
       Array.isArray(review.findings) &&
