@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from opg.batch.entry import CHARTED, FILE_REPLACED, Entry, Overview
+from opg.batch.entry import CHARTED, FILE_GONE, FILE_REPLACED, Entry, Overview
 from opg.batch.journal import read_journal
 from opg.batch.layout import JOURNAL_FILE, REVIEWS_DIR, study_file
 from opg.errors import OpgError
@@ -31,6 +31,7 @@ class Study:
     suffixes: tuple[str, ...]  # of the files that were written for it
     relative_path: str = ""  # below the input folder; "" where `path` is None
     replaced: bool = False  # whether another radiograph has taken its file's place
+    lost_its_file: bool = False  # whether the last run found the file gone, or `replaced`
 
 
 class ChartFolder:
@@ -94,6 +95,7 @@ def _studies(entries: Sequence[Entry]) -> Iterator[Study]:
             tuple(entry.files),
             entry.relative_path if has_path else "",
             replaced,
+            replaced or entry.remark == FILE_GONE,
         )
 
 

@@ -49,13 +49,20 @@ def run(values: flags.FlagValues, inputs: list[str]) -> int:
 
 def _tell_limits(summary: Summary) -> None:
     for each in summary.omissions:
-        names = each.names if each.private else each.names[:_MAX_NAMES]
-        more = " and more" if len(names) < len(each.names) else ""
+        names = ", ".join(each.names) if each.private else _first_names(each.names)
+        _log.warning("left out %s, %d in all: %s", each.what, len(each.names), names)
+    if lost := [each.study.name for each in summary.cohort.radiographs if each.study.lost_its_file]:
         _log.warning(
-            "left out %s, %d in all: %s%s", each.what, len(each.names), ", ".join(names), more
+            "these charts still count, although their file is gone or holds another radiograph: "
+            "%s. `opg predict --remove` removes a study",
+            _first_names(lost),
         )
     if summary.patients and not summary.knows_patients:
         message = "%s has nothing in a column `patient`, so each radiograph counts as a patient"
         _log.warning(message, summary.patients.path)
     if len(summary.cohort.models) > 1:
         _log.warning("these charts are by %d different models", len(summary.cohort.models))
+
+
+def _first_names(names: list[str]) -> str:
+    return ", ".join(names[:_MAX_NAMES]) + " and more" * (len(names) > _MAX_NAMES)

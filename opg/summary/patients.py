@@ -27,6 +27,7 @@ _HEADINGS = {
 _KEY_COLUMNS = {"study", "path", "patient", "date", "age", "sex"}  # of `opg predict --key`
 _PRIVATE_HEADING = re.compile(
     r"(\b|_)(date|dob|birthdate|birthday|path|file|filename|folder)(\b|_)"
+    r"|^((patient|first|last|full|family|given)_?)?(sur|fore)?name$"
 )
 _PRIVATE_TEXT = re.compile(r"\d+[-/.]\d+[-/.]\d+|\\|^~?/|\w\w/.+/")
 
@@ -78,7 +79,7 @@ def read_patients(path: Path, folder: ChartFolder) -> Patients:
         Omission("rows of the patients table that match no chart", labels, private),
         Omission("rows of repeats that contradict the radiograph's other row", differing),
         Omission(
-            "further columns of the key that hold paths or dates",
+            "further columns of the key that hold names, paths or dates",
             [n for n in withheld if n != "date"],
         ),
     ]
@@ -93,7 +94,7 @@ def _renamed(cells: dict[str, str]) -> dict[str, str]:
 
 
 def _is_private(name: str, table: Mapping[int, dict[str, str]]) -> bool:
-    """A user may have added a date of birth or a folder to the key."""
+    """A user may have added a name, a date of birth or a folder to the key."""
     texts = {cells[name] for cells in table.values()}
     return name != "patient" and any(
         _PRIVATE_HEADING.search(name)

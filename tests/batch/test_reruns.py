@@ -137,6 +137,17 @@ def test_a_chart_whose_files_were_removed_is_named_and_has_no_dead_link(model, s
     assert "./a.html" not in (out / "index.html").read_text(encoding="utf-8")
 
 
+def test_a_summary_names_the_charts_that_lost_their_file(model, scans, out, tmp_path, opg_command):
+    put(scans / "b.png", "361")
+    put(scans / "c.png", "306")
+    predict(model, scans, out)
+    (scans / "a.png").unlink()
+    (scans / "b.png").write_bytes(b"")  # Its chart is still that of its file.
+    predict(model, scans, out)
+    code, stderr = opg_command("summarize", out, "--output_dir", tmp_path / "tables")
+    assert code == 0 and "gone or holds another radiograph: a. " in stderr
+
+
 def test_files_that_an_old_window_left_blank_alike_are_not_repeats(model, scans, out):
     for patient in "51", "361":
         pixels = np.asarray(picture(patient)).astype(np.uint16)

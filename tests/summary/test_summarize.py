@@ -218,8 +218,8 @@ def test_patients_give_one_visit_each_their_groups_and_changes(tmp_path, summari
 def test_a_key_s_paths_and_dates_are_not_passed_on(tmp_path, summarize, table, text):
     write_charts(tmp_path / "charts", [entry("s1"), entry("s2", [GAP])])
     key = (
-        "study,path,patient,date,age,sex,DOB,seen,origin,smoker\n"
-        "s1,/x/Smith/1.dcm,p1,1987-03-07,30,F,1957,7 March 1987,C:\\Smith,no\n"
+        "study,path,patient,date,age,sex,DOB,seen,origin,smoker,Last name\n"
+        "s1,/x/Smith/1.dcm,p1,1987-03-07,30,F,1957,7 March 1987,C:\\Smith,no,Smith\n"
         "s2,/x/Smith/2.dcm,p1,1987-03-17,30,F,1957,,,no\n"
         "s3,/x/Smith/3.dcm,p2,1987-03-27,30,F,1957,,,no\n"
     )
