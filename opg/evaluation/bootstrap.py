@@ -7,6 +7,7 @@ weights and give one value a row, NaN where it is undefined. Row 0 is the sample
 from collections.abc import Sequence
 
 import numpy as np
+import scipy.sparse
 
 RESAMPLES = 1000
 
@@ -23,6 +24,26 @@ def patient_weights(patients: Sequence[str]) -> np.ndarray:
     if not places:
         return np.zeros((1 + RESAMPLES, 0))
     return study_weights(len(places))[:, [places[patient] for patient in patients]]
+
+
+def running_counts(
+    owners: np.ndarray, counted: np.ndarray, ends: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """[ends, resamples]: how many of the `counted` items a resample has, up to each of `ends`.
+
+    Args:
+        owners: int [N]: the study of each of N ranked items.
+        counted: bool [N].
+        ends: Rising places in the ranking. The item at an end is included.
+        weights: [studies, resamples], which is the transpose of the usual.
+    """
+    places = np.flatnonzero(counted)
+    starts = np.searchsorted(places, np.r_[0, ends + 1])
+    studies = owners[places[: starts[-1]]]
+    between_ends = scipy.sparse.csr_array(
+        (np.ones(len(studies)), studies, starts), shape=(len(ends), len(weights))
+    )
+    return np.cumsum(between_ends @ weights, axis=0)
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:

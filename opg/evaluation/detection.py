@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from opg import dentition
-from opg.evaluation.bootstrap import ratio, weighted_mean
+from opg.evaluation.bootstrap import ratio, running_counts, weighted_mean
 from opg.evaluation.matching import COCO_IOUS, Matches, is_tooth
 
 _COCO_RECALLS = np.linspace(0, 1, 101)
 
-# From the precision and the recall at each hit, both [hits, resamples], to the AP [resamples].
+# From the precision and the recall along a curve, both [points, resamples], to the AP [resamples].
 _Integral = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -79,12 +79,13 @@ class _Ranking:
         hits = [np.concatenate([study.hits(iou) for study in self.studies]) for iou in min_ious]
         total = np.zeros(self.labelled.shape)
         for class_, ranked in enumerate(self.ranked):
-            weights = self.weights[self.owners[ranked]]
-            detected = np.maximum(np.cumsum(weights, axis=0), 1)
+            owners = self.owners[ranked]
             for is_hit in (each[ranked] for each in hits):
-                found = np.cumsum(weights[is_hit], axis=0)
-                envelope = np.maximum.accumulate((found / detected[is_hit])[::-1])[::-1]
-                total[class_] += integral(envelope, found / np.maximum(self.labelled[class_], 1))
+                # Precision rises along a run of hits, so the envelope needs only each run's end.
+                ends = np.flatnonzero(is_hit & ~np.append(is_hit[1:], False))
+                tp, fp = (running_counts(owners, k, ends, self.weights) for k in (is_hit, ~is_hit))
+                envelope = np.maximum.accumulate((tp / np.maximum(tp + fp, 1))[::-1])[::-1]
+                total[class_] += integral(envelope, tp / np.maximum(self.labelled[class_], 1))
         return ratio(total, len(min_ious) * (self.labelled > 0))
 
 

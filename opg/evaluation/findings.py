@@ -11,7 +11,7 @@ from opg.evaluation.bootstrap import ratio
 COMPARED_SPECIFICITY = 0.804  # at which section 3.4 compares missing teeth
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101) ** 2  # denser where the curves bend
 
-_WEIGHTS_AT_ONCE = 10_000  # keeps memory small for thousands of studies
+_WEIGHTS_AT_ONCE = 500_000  # keeps memory small for thousands of studies
 
 
 def finding_metrics(

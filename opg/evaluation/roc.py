@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from opg.evaluation.bootstrap import ratio
+from opg.evaluation.bootstrap import ratio, running_counts
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -38,23 +38,33 @@ class Curves:
         return sensitivity, ratio(tp, tp + (1 - specificity) * self.fp[:, -1])
 
 
-def curves(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Curves:
-    """From [studies, sites] labels, of which NaN is left out, and [resamples, studies] weights."""
+def curves(
+    truth: np.ndarray, scores: np.ndarray, weights: np.ndarray, drop_intermediate: bool = True
+) -> Curves:
+    """From [studies, sites] labels, of which NaN is left out, and [resamples, studies] weights.
+
+    `drop_intermediate` leaves out the points within a level or upright stretch, which are most.
+    """
     studies, sites = np.nonzero(~np.isnan(truth))
     ranked = np.argsort(-scores[studies, sites], kind="stable")
     studies, sites = studies[ranked], sites[ranked]
     descending, positive = scores[studies, sites], truth[studies, sites] == 1
-    last_of_tie = np.flatnonzero(np.diff(descending, append=-np.inf))
+    ends = np.flatnonzero(np.diff(descending, append=-np.inf))  # the last of each tie
+    if drop_intermediate:
+        positive_share = np.diff(positive.cumsum()[ends], prepend=0) / np.diff(ends, prepend=-1)
+        is_mixed = (positive_share > 0) & (positive_share < 1)
+        ends = ends[is_mixed | (np.diff(positive_share, append=-1) != 0)]
+    by_study = np.ascontiguousarray(weights.T)
     tp, fp = (
-        np.pad(np.cumsum(weights[:, studies] * kind, axis=1)[:, last_of_tie], [(0, 0), (1, 0)])
+        np.pad(running_counts(studies, kind, ends, by_study).T, [(0, 0), (1, 0)])
         for kind in (positive, ~positive)
     )
-    return Curves(descending[last_of_tie], tp, fp)
+    return Curves(descending[ends], tp, fp)
 
 
 def best_f1_threshold(truth: np.ndarray, scores: np.ndarray) -> float:
     """Halfway between the lowest score that the best F1 calls positive, and the next one down."""
-    curve = curves(truth[None], scores[None], np.ones((1, 1)))
+    curve = curves(truth[None], scores[None], np.ones((1, 1)), drop_intermediate=False)
     tp, fp = curve.tp[0, 1:], curve.fp[0, 1:]
     # A score of 0 is no evidence at all, so it is never positive.
     f1 = 2 * tp / (tp + fp + tp[-1]) * (curve.thresholds > 0)
