@@ -12,6 +12,7 @@ from PIL import Image
 
 from opg.batch.chart_folder import ChartFolder
 from opg.batch.journal import open_journal
+from opg.data import shapes
 from opg.data.reviews import Sample, heading
 from opg.files import read_json, write_json
 from opg.reviewing.sampling import draw
@@ -19,6 +20,7 @@ from opg.tables import write_table
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 _MISREAD = 0.005  # the share of cells in which a made-up reader differs from the model
+_SHIFT = 3  # pixels: a made-up tool's outlines then overlap the labels about as a model's do
 
 
 def radiographs(scratch: Path, count: int, width: int = 2000) -> Path:
@@ -103,9 +105,14 @@ def write_dataset(data_dir: Path, count: int) -> None:
 
 
 def predictions(data_dir: Path, seed: int) -> Iterator[dict[str, Any]]:
-    """COCO results: nine in ten of the dataset's own outlines, with random scores."""
+    """COCO results: nine in ten of the dataset's own outlines, shifted, with random scores."""
     rng = np.random.default_rng(seed)
     for each in read_json(data_dir / "teeth.json")["annotations"]:
         if rng.random() < 0.9:
-            kept = {key: each[key] for key in ("image_id", "category_id", "bbox", "segmentation")}
-            yield kept | {"score": rng.random()}
+            shift = rng.normal(0, _SHIFT, 2)
+            parts = [np.reshape(part, (-1, 2)) + shift for part in each["segmentation"]]
+            yield {key: each[key] for key in ("image_id", "category_id")} | {
+                "segmentation": [part.round(1).ravel().tolist() for part in parts],
+                "bbox": shapes.bounding_box(parts).round(1).tolist(),
+                "score": rng.random(),
+            }

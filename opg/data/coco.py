@@ -73,6 +73,11 @@ def read_coco(
     return parse_coco(path, read_json(path), ids_from, on_fault)
 
 
+def read_ids(path: Path) -> CocoFile:
+    """The images and categories of a file that `read_coco` has accepted, without its objects."""
+    return parse_coco(path, read_json(path) | {"annotations": []})
+
+
 def parse_coco(
     path: Path,
     content: Any,

@@ -1,8 +1,7 @@
 """Finds tooth numbers that cannot be right: repeated, or on the wrong side or jaw."""
 
 import collections
-
-import numpy as np
+import statistics
 
 from opg.data.study import LabelledObject
 
@@ -37,12 +36,14 @@ def wrong_jaw(objects: tuple[LabelledObject, ...], width: int) -> tuple[list[int
             if (other < 30) != upper and abs(other_x - x) < _MAX_FACING_DISTANCE * width
         ]
         if facing:
-            verdicts.append((fdi, bool(y > np.median(facing)) == upper))
+            verdicts.append((fdi, (y > statistics.median(facing)) == upper))
     return _by_quadrant(verdicts)
 
 
-def _teeth(objects: tuple[LabelledObject, ...]) -> list[tuple[int, np.ndarray]]:
-    return [(tooth.fdi, tooth.centre) for tooth in objects if tooth.kind == "tooth" and tooth.fdi]
+def _teeth(objects: tuple[LabelledObject, ...]) -> list[tuple[int, list[float]]]:
+    return [
+        (each.fdi, each.centre.tolist()) for each in objects if each.kind == "tooth" and each.fdi
+    ]
 
 
 def _by_quadrant(verdicts: list[tuple[int, bool]]) -> tuple[list[int], list[int]]:

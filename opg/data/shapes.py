@@ -4,6 +4,8 @@ A polygon is float [points, 2]: x, y in pixels. A size is a width and a height. 
 `ValueError`, to which the caller adds the file's name.
 """
 
+import math
+import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -42,18 +44,24 @@ def check_polygons(polygons: Sequence[np.ndarray], size: Sequence[int]) -> None:
     """Refuses what cannot be one object's outline on an image of `size`."""
     length = 0.0
     for polygon in polygons:
-        if not np.isfinite(polygon).all():
-            raise ValueError("a point is not a number")
-        if not (near := is_near_image(polygon / size)).all():
-            x, y = polygon[near.argmin()]
-            raise ValueError(
-                f"the point ({x:g}, {y:g}) is far outside the image of {size[0]} x {size[1]}"
-            )
-        length += np.abs(np.diff(polygon, axis=0, append=polygon[:1])).sum()
+        # A dataset has millions of short polygons, for which Python is quicker than NumPy.
+        xs, ys = polygon.T.tolist()
+        for along, extent in (xs, size[0]), (ys, size[1]):
+            length += sum(map(abs, map(operator.sub, along, along[1:] + along[:1])))
+            low, high = min(along) / extent, max(along) / extent
+            if not (math.isfinite(length) and low >= -_MAX_OVERHANG and high <= 1 + _MAX_OVERHANG):
+                raise ValueError(_worst_point(polygon, size))
     if length > _MAX_LENGTH * 2 * sum(size):
         raise ValueError(
             f"its outline is over {_MAX_LENGTH} times as long as the image's perimeter"
         )
+
+
+def _worst_point(polygon: np.ndarray, size: Sequence[int]) -> str:
+    if not np.isfinite(polygon).all():
+        return "a point is not a number"
+    x, y = polygon[is_near_image(polygon / size).argmin()]
+    return f"the point ({x:g}, {y:g}) is far outside the image of {size[0]} x {size[1]}"
 
 
 def is_near_image(points: np.ndarray) -> np.ndarray:
@@ -69,8 +77,9 @@ def encode(polygons: Sequence[np.ndarray], size: Sequence[int]) -> Any:
 
 def bounding_box(polygons: Sequence[np.ndarray]) -> np.ndarray:
     """COCO's x, y, width and height."""
-    points = np.concatenate(polygons)
-    return np.r_[points.min(axis=0), np.ptp(points, axis=0)]
+    xs, ys = np.concatenate(polygons).T.tolist()
+    left, top = min(xs), min(ys)
+    return np.array([left, top, max(xs) - left, max(ys) - top])
 
 
 def rectangle(corner: Any, opposite: Any, degrees: float = 0.0) -> np.ndarray:

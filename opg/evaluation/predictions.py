@@ -41,7 +41,7 @@ def evaluate_predictions(
             f"{split.data_dir}: split {split.name!r} has no study with outlines or boxes and "
             "sound numbers, which is what a COCO file is scored against"
         )
-    file = coco.read_coco(path, ids_from=coco.read_coco(split.data_dir / "teeth.json"))
+    file = coco.read_coco(path, ids_from=coco.read_ids(split.data_dir / "teeth.json"))
     images = _images_by_study(path, file, split, tested)
     classes = _classes(path, file, numbering)
     annotations = [
