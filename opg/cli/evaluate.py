@@ -70,15 +70,18 @@ def _evaluate_model(values: flags.FlagValues, split: Split) -> Evaluation:
     # The networks' libraries take a second to import, and a file of predictions needs none.
     from opg.charting.model import Model
     from opg.evaluation.evaluate import evaluate
-    from opg.training.calibration.refit import refit
 
     model = Model(values.model, values.decoder, values.runtime)
     if given := {name: values[name].value for name in _CHARTING_FLAGS if values[name].present}:
+        from opg.training.calibration.refit import refit
+
         decoder = given.setdefault("charting.decoder", model.decoder)
         if values.decoder not in (None, decoder):
             raise UsageError("--decoder and --charting.decoder disagree")
         model = refit(model, model.description.config.override(given).charting, split.read_val())
-    return evaluate(model, split)
+    # A chart on each core is faster than each chart on all. TensorFlow spreads its own work.
+    workers = min(model.threads, len(split.studies)) if model.runtime == "litert" else 1
+    return evaluate(model.with_threads(model.threads // workers), split, workers)
 
 
 def _headlines(evaluation: Evaluation) -> str:

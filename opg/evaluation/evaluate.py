@@ -1,5 +1,6 @@
 """Charts a split with a model, and measures the charts."""
 
+import concurrent.futures
 import dataclasses
 import logging
 from pathlib import Path
@@ -27,16 +28,25 @@ _EMPTY_CHART = np.tile([finding == "missing" for finding in dentition.FINDINGS],
 _log = logging.getLogger(__name__)
 
 
-def evaluate(model: Model, split: Split) -> metrics.Evaluation:
-    """A study that is refused counts as an empty chart."""
+def evaluate(model: Model, split: Split, workers: int = 1) -> metrics.Evaluation:
+    """A study that is refused counts as an empty chart. `workers` threads share the studies."""
     seen, patients = seen_images.read(model.folder), split.patients()
-    outcomes, predictions = [], {}
-    for study in tqdm.tqdm(split.studies, "charting", disable=None):
+
+    def measure(study: Study) -> tuple[Outcome, list[Instance]]:
         chart, seen_in = _chart(model, split, study, seen)
         instances = [Instance.of(each) for each in chart.objects] if chart else None
         outcome = object_outcome(study, patients[study.name], instances)
-        outcomes.append(dataclasses.replace(_with_chart(outcome, study, chart), seen_in=seen_in))
-        predictions[study.name] = study, instances or []
+        outcome = dataclasses.replace(_with_chart(outcome, study, chart), seen_in=seen_in)
+        return outcome, instances or []
+
+    studies, outcomes, predictions = split.studies, [], {}
+    with concurrent.futures.ThreadPoolExecutor(workers) as pool:
+        # One worker stays on this thread, for which the networks may be loaded already.
+        begun = pool.map(measure, studies) if workers > 1 else map(measure, studies)
+        results = tqdm.tqdm(begun, "charting", len(studies), disable=None)
+        for study, (outcome, instances) in zip(studies, results, strict=True):
+            outcomes.append(outcome)
+            predictions[study.name] = study, instances
     if count := sum(_is_leak(each.seen_in, split) for each in outcomes):
         _log.warning("the model learned from %d of these images, so they flatter it", count)
     if split.fold and not seen:
