@@ -3,7 +3,7 @@
 python tools/benchmark.py [--part=command --part=api ...] [--studies=100,10000] [--peer="COMMAND"]
 
 The parts `summarize`, `review` and `scoring` run no network, and are timed at each of `--studies`.
-The parts `api`, `training` and `augment` need the extra `train`.
+The parts `api`, `training` and `augment` need the extra `train`, and `cores` Linux or Windows.
 
 `--peer` is a command that prints the seconds of a peer's networks as JSON: `yolov8m_seg` and
 `deeplab_trunk`. It runs before and after the part `command`, whose times are set against it.
@@ -108,21 +108,33 @@ def _command(scratch: Path) -> Figures:
         figures |= {
             "peer_yolo_s": yolo,
             "peer_both_s": yolo + deeplab,
-            "each_further_over_yolo": figures["plain_each_further_s"] / yolo,
-            "one_radiograph_over_both": figures["plain_one_radiograph_s"] / (yolo + deeplab),
+            "each_further_speedup": yolo / figures["plain_each_further_s"],
+            "one_radiograph_speedup": (yolo + deeplab) / figures["plain_one_radiograph_s"],
         }
     return figures
 
 
-def _archive(scratch: Path) -> Figures:
-    """`opg predict` on 1,000 studies, and on ten of 8000 x 4000."""
-    figures = {}
-    for name, folder in (
-        ("1000", inputs.radiographs(scratch, 1000)),
-        ("10_large", inputs.radiographs(scratch, 10, 8000)),
-    ):
-        figures[f"{name}_s"], figures[f"{name}_peak_gb"] = _predict(scratch, folder, _PLAIN)
+def _cores(scratch: Path) -> Figures:
+    """`opg predict` from start to exit, when it may use one core, two, four and so on."""
+    process, figures = psutil.Process(), {}
+    every, folder = process.cpu_affinity(), inputs.radiographs(scratch, _BATCH)
+    for count in (2**power for power in range(len(every).bit_length())):
+        process.cpu_affinity(every[:count])
+        figures[f"{count}_cores_s"] = _predict(scratch, folder, _PLAIN)[0]
+    process.cpu_affinity(every)
     return figures
+
+
+def _archive(scratch: Path) -> Figures:
+    """`opg predict` on 1,000 studies."""
+    seconds, peak = _predict(scratch, inputs.radiographs(scratch, 1000), _PLAIN)
+    return {"s": seconds, "peak_gb": peak}
+
+
+def _large(scratch: Path) -> Figures:
+    """`opg predict` on ten radiographs of 8000 x 4000."""
+    seconds, peak = _predict(scratch, inputs.radiographs(scratch, 10, 8000), _PLAIN)
+    return {"s": seconds, "peak_gb": peak}
 
 
 def _api(scratch: Path) -> Figures:
@@ -288,7 +300,7 @@ def _take(stream: Iterator[object], count: int) -> None:
 _EVERY_PART = {
     part.__name__[1:]: part
     for part in (
-        *(_command, _archive, _stages, _api, _datasets),
+        *(_command, _cores, _archive, _large, _stages, _api, _datasets),
         *(_summarize, _review, _scoring, _training, _augment),
     )
 }
