@@ -11,6 +11,8 @@ REASONS = {
     "number": "It may have another number.",
     "presence": "It is unclear whether a tooth is here.",
     "finding": "{finding} could go either way.",
+    "outside": "This site lies partly or wholly outside the picture.",
+    "primary": "A primary tooth may be here, which the chart has no place for.",
     "unsure": "The model is unsure here.",
 }
 

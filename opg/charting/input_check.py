@@ -53,6 +53,10 @@ class InputCheck:
         """One for each `Kind`."""
         return self._network(image=scale_pixels(view, HEIGHT, WIDTH)[..., None])["probabilities"]
 
+    def is_panoramic(self, view: np.ndarray) -> bool:
+        """Whether it is one whole, upright panoramic radiograph, of an adult or a child."""
+        return bool(self.probabilities(view)[[Kind.CHARTABLE, Kind.MIXED_DENTITION]].sum() > 0.5)
+
     def objection(self, view: np.ndarray) -> str | None:
         """Why the view should not be charted, if it should not."""
         if view.shape[0] > MAX_ASPECT_RATIO * view.shape[1]:

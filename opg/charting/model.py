@@ -10,9 +10,12 @@ import numpy as np
 
 from opg import dentition
 from opg.chart import Chart, Provenance
-from opg.charting import model_folder, objects
+from opg.charting import model_folder, objects, sheets
 from opg.charting.calibration import choose_pipeline
 from opg.charting.input_check import InputCheck
+from opg.charting.jaw_search import JawSearch, fill_view
+from opg.charting.jaws import Jaws
+from opg.charting.site_marks import site_marks
 from opg.config import DECODERS, RUNTIMES
 from opg.errors import RefusalError, UsageError
 from opg.extras import require_train
@@ -88,6 +91,14 @@ class Model:
     def _input_check(self) -> InputCheck:
         return InputCheck(self.threads)
 
+    @functools.cached_property
+    def _jaw_search(self) -> JawSearch:
+        return JawSearch(self.threads)
+
+    def _reframed(self, radiograph: Radiograph) -> Radiograph:
+        """Few images need the search, so its networks load only here."""
+        return self._jaw_search.reframed(radiograph)
+
     def chart(
         self,
         source: str | os.PathLike[str] | np.ndarray | Radiograph,
@@ -113,12 +124,35 @@ class Model:
             name, radiograph = os.fspath(source), read_radiograph(Path(source))
         if mirrored:
             radiograph = radiograph.assuming_mirrored()
-        objection = self._input_check.objection(radiograph.view)
+        radiograph, objection, chart = self._examine(radiograph)
         if objection and not chart_anyway:
             raise RefusalError(name, objection)
-        return self._chart(radiograph, objection)
+        chart = chart or self._chart(radiograph)
+        marks = *chart.marks, *site_marks(chart)
+        return dataclasses.replace(chart, objection=objection, marks=marks)
 
-    def _chart(self, radiograph: Radiograph, objection: str | None) -> Chart:
+    def _examine(self, radiograph: Radiograph) -> tuple[Radiograph, str | None, Chart | None]:
+        """The radiograph in its final view, the objection to that, and its chart if one was made.
+
+        Charting comes before any search, since the usual chart shows that none is needed.
+        """
+        check = self._input_check
+        objection = check.objection(radiograph.view)
+        if sheets.holds_two(radiograph, check, self._reframed):
+            return radiograph, sheets.CAUSE, None
+        chart = None if objection else self._chart(radiograph)
+        if chart and fill_view(Jaws.of(chart)):
+            return radiograph, None, chart
+        if sheets.holds_two_squeezed(radiograph.view, check):
+            return radiograph, sheets.CAUSE, chart
+        closer = self._reframed(radiograph)
+        if closer is radiograph:
+            return radiograph, objection, chart
+        if sheets.holds_two(closer, check, self._reframed):
+            return closer, sheets.CAUSE, None
+        return closer, check.objection(closer.view), None
+
+    def _chart(self, radiograph: Radiograph) -> Chart:
         result = self._pipeline.chart(self.networks, radiograph.view, self._point)
         height, width = radiograph.pixels.shape
         return Chart(
@@ -131,7 +165,7 @@ class Model:
             result.functional_map,
             radiograph.framing,
             radiograph.sides_from,
-            objection,
+            None,
             Provenance(self.description.name, self.description.id, self.decoder, result.optimal),
             tuple(result.marks),
         )

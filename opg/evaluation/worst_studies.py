@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 from pycocotools import mask as coco_mask
 
 from opg import dentition
+from opg.charting.jaws import Jaws
 from opg.data import shapes
 from opg.data.study import Study
 from opg.evaluation.matching import Instance
@@ -16,7 +17,7 @@ from opg.evaluation.per_study import StudyErrors
 from opg.outlines import mask_outlines, outline_centre
 from opg.reading.radiograph import read_radiograph
 from opg.reporting.overlay import font
-from opg.reporting.picture import drawn_size, jaws_window
+from opg.reporting.picture import cut_out_jaws, drawn_size
 
 MAX_STUDIES = 3
 
@@ -41,10 +42,11 @@ def draw_study(study: Study, predicted: Sequence[Instance], errors: StudyErrors)
     radiograph = read_radiograph(study.image_path)
     framing, labelled = radiograph.framing, [Instance.of(each) for each in study.objects or ()]
     # Where there are labels they set the crop, so that no stray prediction brings a corner in.
-    window = jaws_window([framing.to_relative(_corners(each)) for each in labelled or predicted])
+    teeth = [each for each in labelled or predicted if each.class_ != dentition.IMPLANT_CLASS]
+    sites = [(dentition.SITES[each.class_ - 1], np.vstack(_outlines(each))) for each in teeth]
+    source, window = cut_out_jaws(radiograph.view, Jaws.within(framing, sites))
     size = drawn_size(window, framing, _WIDTH)
-    box = (window.corners * framing.size).ravel()
-    jaws = Image.fromarray(radiograph.view).resize(size, Image.Resampling.BICUBIC, tuple(box))
+    jaws = source.resize(size, Image.Resampling.BICUBIC)
     sides = (
         ("Label", labelled, [*errors.missed_teeth, *(n for n, _ in errors.wrong_numbers)]),
         ("Prediction", predicted, [*errors.false_teeth, *(n for _, n in errors.wrong_numbers)]),

@@ -1,12 +1,12 @@
 """The part of a radiograph that pictures show, and the colours that they use."""
 
 import dataclasses
-from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image
 
 from opg.chart import Chart
+from opg.charting.jaws import Jaws
 from opg.dentition import Function
 from opg.geometry import Box
 
@@ -22,13 +22,14 @@ FUNCTION_COLOURS = {
 }
 OUTLINE_COLOURS = {"tooth": "#f0e442", "implant": "#56ffd0"}
 
-_USUAL_JAWS = Box(top=0.2, left=0.17, bottom=0.87, right=0.83)
-_MARGIN = 0.02, 0.06  # beside an outline, and above and below it
+# The bone that is shown round each site: an ellipse, in shares of the usual view.
+_ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+_MARGIN = np.column_stack([0.03 * np.cos(_ANGLES), 0.06 * np.sin(_ANGLES)])
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Picture:
-    """The jaws. The corners of the radiograph, where names are burnt in, are left out."""
+    """The jaws. All beyond them, where names are burnt in, is left out."""
 
     source: Image.Image  # the radiograph's own pixels
     functions: np.ndarray  # uint8 [height, width]: the same region, `WIDTH` pixels wide
@@ -40,10 +41,23 @@ class Picture:
         return self.functions.shape[1], self.functions.shape[0]
 
 
-def jaws_window(outlines: Iterable[np.ndarray]) -> Box:
-    """A crop that holds the jaws and these outlines. All are relative to the radiograph's view."""
-    around = (Box.around(outline).padded(*_MARGIN).corners for outline in outlines)
-    return Box.around(np.vstack([_USUAL_JAWS.corners, *around])).clipped()
+def cut_out_jaws(view: np.ndarray, jaws: Jaws) -> tuple[Image.Image, Box]:
+    """The view's pixels round all 32 sites, on black, and where they lie from 0 to 1 in the view.
+
+    Every picture of a radiograph is made from this, so that none shows a name beside the jaws.
+    """
+    import cv2  # Reading a file needs no OpenCV, which is slow to import.
+
+    size = np.array(view.shape[::-1])
+    sites = cv2.convexHull(np.vstack([*jaws.site_outlines.values()], dtype=np.float32))
+    padded = (sites + _MARGIN * jaws.frame.size).reshape(-1, 2) * size
+    hull = cv2.convexHull(np.rint(padded).astype(np.int32))[:, 0]
+    # It is cut at whole pixels, so that the source is not resampled.
+    window = Box.around(hull.clip(0, size))
+    pixels = window.view(view)
+    shown = np.zeros(pixels.shape, np.uint8)
+    cv2.fillConvexPoly(shown, (hull - window.origin).astype(np.int32), (255,))
+    return Image.fromarray(pixels & shown), Box.around(window.corners / size)
 
 
 def drawn_size(window: Box, framing: Box, width: int) -> tuple[int, int]:
@@ -56,16 +70,14 @@ def crop_to_jaws(pixels: np.ndarray, chart: Chart) -> Picture:
     """The patient's right is always on the picture's left."""
     framing = chart.framing
     outlines = [framing.to_relative(found.outline) for found in chart.objects]
-    # It is cut at whole pixels, so that the source is not resampled.
-    in_pixels = Box.around(np.rint(jaws_window(outlines).corners * framing.size))
-    window = Box.around(in_pixels.corners / framing.size)
+    source, window = cut_out_jaws(framing.view(pixels), Jaws.of(chart))
     size = drawn_size(window, framing, WIDTH)
     in_map = (window.corners * chart.functional_map.shape[::-1]).ravel()
     functions = Image.fromarray(chart.functional_map).resize(
         size, Image.Resampling.NEAREST, box=tuple(in_map)
     )
     return Picture(
-        Image.fromarray(in_pixels.view(framing.view(pixels))),
+        source,
         np.asarray(functions),
         [window.to_relative(outline) * size for outline in outlines],
     )

@@ -134,7 +134,8 @@ def test_the_crop_has_the_files_own_pixels_and_the_report_serves_without_it(char
     ):
         crop, whole = np.asarray(jaws, float), np.asarray(file.convert("L"), float)
     strips = np.lib.stride_tricks.sliding_window_view(whole, crop.shape)[..., ::40, ::40]
-    assert np.abs(strips - crop[::40, ::40]).mean(axis=(2, 3)).min() < 1
+    shown = crop[::40, ::40] > 8  # Beyond the jaws it is black.
+    assert shown.mean() > 0.7 and np.abs(strips - crop[::40, ::40])[..., shown].mean(-1).min() < 1
     (charts / "361.jaws.jpg").unlink()
     assert base64.b64encode(served()).decode() in (charts / "361.html").read_text(encoding="utf-8")
 

@@ -1,19 +1,22 @@
-"""How often the input check refuses real studies, and altered copies of them."""
+"""How often a model refuses real studies and altered copies of them, and which sites it marks."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from opg.charting.input_check import InputCheck, Kind
+from opg.chart import Chart
+from opg.charting.input_check import Kind
+from opg.charting.model import Model
 from opg.data.study import Study
+from opg.evaluation.robustness.intake import chart_or_cause
 from opg.reading.radiograph import read_radiograph
 from opg.training.input_check.copies import AlteredCopies
 
-_COPIES_A_KIND = 100
+_COPIES_A_KIND = 40
 
 
-def measure_input_check(check: InputCheck, studies: Sequence[Study]) -> dict[str, str]:
-    """Refusals out of all, by kind of image. `studies` must not be those that it was trained on."""
+def measure_studies(model: Model, studies: Sequence[Study]) -> dict[str, str]:
+    """Counts out of all, by kind of study. `studies` must not be those that it was trained on."""
     groups = {
         "sound adult studies": [s for s in studies if s.numbering_is_sound],
         "adult studies with flagged numbering": [
@@ -21,15 +24,23 @@ def measure_input_check(check: InputCheck, studies: Sequence[Study]) -> dict[str
         ],
         "mixed dentitions": [s for s in studies if "mixed" in s.flags],
     }
-    views = {
-        name: (read_radiograph(s.image_path).view for s in group) for name, group in groups.items()
-    }
-    refusals = {
-        name: [bool(check.objection(view)) for view in each] for name, each in views.items()
-    }
-    copies, rng = AlteredCopies(studies), np.random.default_rng(1)
+    counts = {}
+    for name, group in groups.items():
+        results = [chart_or_cause(model, read_radiograph(s.image_path).pixels) for s in group]
+        charts = [each for each in results if isinstance(each, Chart)]
+        counts[f"{name}: refused"] = f"{len(group) - len(charts)} of {len(group)}"
+        for reason in "primary", "outside":
+            marked = sum(any(mark.reason == reason for mark in each.marks) for each in charts)
+            counts[f"{name}: marked {reason}"] = f"{marked} of {len(charts)}"
+    return counts
+
+
+def measure_copies(model: Model, studies: Sequence[Study]) -> dict[str, str]:
+    """Refusals out of all, among copies that are made as the network's training examples are."""
+    copies, rng, counts = AlteredCopies(studies), np.random.default_rng(1), {}
     for kind in Kind:
         if kind != Kind.MIXED_DENTITION:
-            altered = (copies.copy(rng, kind) for _ in range(_COPIES_A_KIND))
-            refusals[f"copies: {kind.name.lower()}"] = [bool(check.objection(v)) for v in altered]
-    return {name: f"{sum(each)} of {len(each)}" for name, each in refusals.items()}
+            results = (chart_or_cause(model, copies.copy(rng, kind)) for _ in range(_COPIES_A_KIND))
+            refused = sum(isinstance(each, str) for each in results)
+            counts[f"{kind.name.lower()}: refused"] = f"{refused} of {_COPIES_A_KIND}"
+    return counts
