@@ -36,7 +36,7 @@ def run(tmp_path, monkeypatch):
             installed.extend(re.findall(r"requirements.(\w+)\.txt", " ".join(command)))
             return status
 
-        processes = types.SimpleNamespace(call=call, check_output=subprocess.check_output)
+        processes = types.SimpleNamespace(**vars(subprocess) | {"call": call})
         monkeypatch.setitem(main.__globals__, "subprocess", processes)
         monkeypatch.setitem(main.__globals__, "_become", lambda *command: 0)
         monkeypatch.setattr(sys, "argv", ["tools/run.py", *arguments])
