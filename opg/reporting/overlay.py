@@ -22,7 +22,7 @@ _TINT = 140  # of 255
 def draw_overlay(picture: Picture, chart: Chart) -> Image.Image:
     width, height = picture.size
     canvas = Image.new("RGB", (width, height + _LINE * (len(dentition.FINDINGS) + 2)))
-    canvas.paste(picture.source.resize(picture.size, Image.Resampling.BICUBIC))
+    canvas.paste(_scaled_source(picture))
     for function, colour in FUNCTION_COLOURS.items():
         opacity = Image.fromarray((picture.functions == int(function)) * np.uint8(_TINT))
         if box := opacity.getbbox():
@@ -40,7 +40,11 @@ def encode_overlay(image: Image.Image) -> bytes:
     """A PNG that bears `MARK`. OpenCV takes half of Pillow's time, but writes no text itself."""
     import cv2  # Reading a file needs no OpenCV, which is slow to import.
 
-    png = cv2.imencode(".png", cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR))[1].tobytes()
+    # Filtering by the row above is faster and smaller. OpenCV offers that from 4.12 on.
+    names = "IMWRITE_PNG_FILTER", "IMWRITE_PNG_FILTER_UP"
+    options = [getattr(cv2, name) for name in names if hasattr(cv2, name)]
+    bgr = cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
+    png = cv2.imencode(".png", bgr, options)[1].tobytes()
     text = io.BytesIO()
     PngImagePlugin.putchunk(text, b"tEXt", MARK)
     return png[:_PNG_HEADER_BYTES] + text.getvalue() + png[_PNG_HEADER_BYTES:]
@@ -49,6 +53,15 @@ def encode_overlay(image: Image.Image) -> bytes:
 @functools.cache
 def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)
+
+
+def _scaled_source(picture: Picture) -> Image.Image:
+    """OpenCV's bicubic is far faster than Pillow's, but must not shrink by two or more."""
+    import cv2
+
+    reduced = picture.source.reduce(max(picture.source.width // picture.size[0], 1))
+    pixels = cv2.resize(np.asarray(reduced), picture.size, interpolation=cv2.INTER_CUBIC)
+    return Image.fromarray(pixels)
 
 
 def _draw_objects(draw: ImageDraw.ImageDraw, picture: Picture, chart: Chart) -> None:
