@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from opg.chart import Chart, ChartObject, Finding
+from opg.chart import Chart, ChartObject, Finding, Pontic
 from opg.dentition import FINDINGS, SITES
 from opg.errors import OpgError, RefusalError
 from opg.marks import Mark
@@ -20,6 +20,7 @@ __all__ = [
     "Mark",
     "Model",
     "OpgError",
+    "Pontic",
     "RefusalError",
 ]
 

@@ -21,6 +21,14 @@ class ChartObject:
     outline: np.ndarray  # float [points, 2]: x, y in the pixels of the upright original
 
 
+@dataclasses.dataclass(frozen=True, eq=False)
+class Pontic:
+    """The false tooth of a bridge. Its site is `missing`, since no natural tooth is there."""
+
+    fdi: int
+    outline: np.ndarray  # as a `ChartObject`'s
+
+
 @dataclasses.dataclass(frozen=True)
 class Finding:
     """One finding at one site."""
@@ -59,6 +67,7 @@ class Chart:
     objection: str | None
     provenance: Provenance
     marks: tuple[Mark, ...] = ()  # what a reader should check first
+    pontics: tuple[Pontic, ...] | None = None  # The paper's pipeline looks for none.
 
     def functional_pixels(self) -> np.ndarray:
         """The functional map at the radiograph's size: uint8 [height, width]."""
@@ -76,6 +85,11 @@ class Chart:
     def doubtful(self) -> list[int]:
         """The FDI numbers that are marked for review."""
         return sorted({mark.fdi for mark in self.marks})
+
+    @property
+    def pontic_sites(self) -> list[int] | None:
+        """Their FDI numbers, or None if the pipeline looks for no pontics."""
+        return None if self.pontics is None else [each.fdi for each in self.pontics]
 
     def finding(self, fdi: int, finding: str) -> Finding:
         """One cell of the chart, such as `chart.finding(36, "root_filled")`."""

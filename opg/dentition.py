@@ -14,6 +14,8 @@ LOWER_ARCH = (*range(48, 40, -1), *range(31, 39))
 ARCHES = (UPPER_ARCH, LOWER_ARCH)
 IS_UPPER = np.isin(SITES, UPPER_ARCH)  # by site
 IN_ONE_ARCH = np.equal.outer(IS_UPPER, IS_UPPER)  # by pair of sites
+ALONG_ARCHES = np.array([(UPPER_ARCH + LOWER_ARCH).index(fdi) for fdi in SITES])  # by site
+ADJACENT = IN_ONE_ARCH & (np.abs(np.subtract.outer(ALONG_ARCHES, ALONG_ARCHES)) == 1)
 
 # The detector's classes: background, the 32 sites, implant.
 BACKGROUND_CLASS = 0

@@ -8,9 +8,12 @@ from opg import dentition
 
 # Files hold both the reason and its sentence. Programs should go by the reason.
 REASONS = {
-    "number": "It may have another number.",
+    "number": "The number is uncertain.",
+    "neighbour": "The tooth beside it may belong here.",
     "presence": "It is unclear whether a tooth is here.",
-    "finding": "{finding} could go either way.",
+    "finding": "{finding} is uncertain.",
+    "shared_work": "Dental work here may belong to another tooth.",
+    "bare_root_filling": "A root filling without a filling or crown may be a drawn line.",
     "outside": "This site lies partly or wholly outside the picture.",
     "primary": "A primary tooth may be here, which the chart has no place for.",
     "unsure": "The model is unsure here.",

@@ -23,6 +23,8 @@ class Candidates:
     boxes: np.ndarray  # [N, 4]: top, left, bottom, right, from 0 to 1
     masks: np.ndarray  # [N, side, side, 34 or 1]: probabilities within the box, by class or for all
     sites: np.ndarray | None = None  # [N, 32]: the numbering head's probabilities, if there is one
+    # [N]: the total variation distance between the numbering head's answers in two passes
+    disagreement: np.ndarray | None = None
 
     @property
     def presence(self) -> np.ndarray:
@@ -84,10 +86,26 @@ class Mask:
     left: int
     pixels: np.ndarray  # bool [height, width]
 
+    @classmethod
+    def around(cls, whole: np.ndarray) -> "Mask":
+        """From bool [grid height, grid width]."""
+        left, top, width, height = cv2.boundingRect(whole.view(np.uint8))
+        return cls(top, left, whole[top : top + height, left : left + width])
+
+    def patch(self, grid_values: np.ndarray) -> np.ndarray:
+        """The part of a [grid height, grid width, ...] array that `pixels` spans, as a view."""
+        height, width = self.pixels.shape
+        return grid_values[self.top : self.top + height, self.left : self.left + width]
+
     def select(self, grid_values: np.ndarray) -> np.ndarray:
         """The entries of a [grid height, grid width, ...] array that lie in the mask."""
-        height, width = self.pixels.shape
-        return grid_values[self.top : self.top + height, self.left : self.left + width][self.pixels]
+        return self.patch(grid_values)[self.pixels]
+
+    def on_grid(self, grid: Sequence[int]) -> np.ndarray:
+        """bool [grid height, grid width]."""
+        whole = np.zeros(grid, bool)
+        self.patch(whole)[:] = self.pixels
+        return whole
 
     def flat_indices(self, grid_width: int) -> np.ndarray:
         y, x = np.nonzero(self.pixels)
@@ -97,3 +115,8 @@ class Mask:
     def outline(self) -> np.ndarray:
         """Of the largest piece, in the grid's pixels."""
         return mask_outlines(self.pixels)[0] + (self.left, self.top)
+
+
+def grown(pixels: np.ndarray, margin: int) -> np.ndarray:
+    """A bool image, dilated by `margin` pixels."""
+    return cv2.dilate(pixels.view(np.uint8), np.ones((2 * margin + 1,) * 2, np.uint8)).view(bool)

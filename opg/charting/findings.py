@@ -8,13 +8,14 @@ import scipy.special
 
 from opg import dentition
 from opg.chart import ChartObject
+from opg.charting.candidates import Mask
 from opg.dentition import Function
 
 DECIMALS = 6  # as written to files, so that a reader's `score >= threshold` agrees with ours
+SMALLEST_FILLING = 20  # pixels of the functional map
 
 _FUNCTIONS = np.array([dentition.FINDING_FUNCTION[finding] for finding in dentition.FINDINGS])
 _OF_IMPLANT = _FUNCTIONS == Function.IMPLANT
-_PEAK_PIXELS = 20  # about the smallest filling
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class MeasuredObject:
 
     charted: ChartObject  # Its outline runs from 0 to 1 across the radiograph's view.
     candidate: int
+    mask: Mask  # on the functional map
     shares: Shares
 
 
@@ -40,7 +42,7 @@ def measure_shares(logits: np.ndarray) -> Shares:
     # The softmax is several times slower along a last axis of seven.
     probabilities = scipy.special.softmax(np.ascontiguousarray(logits.T), axis=0)
     area = np.bincount(logits.argmax(axis=1), minlength=len(Function)) / len(logits)
-    rank = max(len(logits) - _PEAK_PIXELS, 0)
+    rank = max(len(logits) - SMALLEST_FILLING, 0)
     return Shares(area, probabilities.mean(axis=1), np.partition(probabilities, rank)[:, rank])
 
 

@@ -155,6 +155,7 @@ class Model:
     def _chart(self, radiograph: Radiograph) -> Chart:
         result = self._pipeline.chart(self.networks, radiograph.view, self._point)
         height, width = radiograph.pixels.shape
+        pontics = result.pontics
         return Chart(
             width,
             height,
@@ -168,6 +169,7 @@ class Model:
             None,
             Provenance(self.description.name, self.description.id, self.decoder, result.optimal),
             tuple(result.marks),
+            None if pontics is None else objects.in_pixels(pontics, radiograph.framing),
         )
 
     def export(self, export_dir: str | Path) -> None:

@@ -2,16 +2,19 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
 import numpy as np
 
 from opg import dentition
-from opg.chart import ChartObject
+from opg.chart import ChartObject, Pontic
 from opg.charting.decoding import Detection
 from opg.charting.findings import DECIMALS, MeasuredObject
 from opg.charting.outputs import NetworkOutputs, Region
 from opg.geometry import Box
 from opg.marks import Mark
+
+_Outlined = TypeVar("_Outlined", ChartObject, Pontic)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -24,6 +27,7 @@ class ViewChart:
     functional_map: np.ndarray  # uint8 [height, width]
     optimal: bool  # False if the solver's time limit ended its search
     marks: list[Mark]
+    pontics: list[Pontic] | None = None  # if the pipeline looks for them
 
 
 def with_pixels(
@@ -49,11 +53,11 @@ def measure_objects(
         kind = "implant" if detection.class_ == dentition.IMPLANT_CLASS else "tooth"
         score = round(detection.score, DECIMALS)
         charted = ChartObject(kind, sites[detection], score, outputs.outline(region))
-        objects.append(MeasuredObject(charted, detection.candidate, region.shares))
+        objects.append(MeasuredObject(charted, detection.candidate, region.mask, region.shares))
     return objects
 
 
-def in_pixels(objects: Iterable[ChartObject], framing: Box) -> tuple[ChartObject, ...]:
+def in_pixels(objects: Iterable[_Outlined], framing: Box) -> tuple[_Outlined, ...]:
     """The objects of a view, in the pixels of the radiograph in which `framing` is that view."""
     return tuple(
         dataclasses.replace(each, outline=framing.to_absolute(each.outline).round(1))

@@ -78,9 +78,18 @@ class NetworkOutputs:
                 shares[candidate] = np.column_stack([region.shares.mean, region.shares.peak])
         return shares
 
+    @functools.cached_property
+    def labels(self) -> np.ndarray:
+        """uint8 [height, width]: each pixel's likeliest class."""
+        return self.functional.argmax(axis=-1).astype(np.uint8)
+
     def outline(self, region: Region) -> np.ndarray:
         """Points from 0 to 1 across the radiograph's view."""
-        return self.box.to_absolute(region.mask.outline / self.functional.shape[1::-1])
+        return self.in_view(region.mask.outline)
+
+    def in_view(self, points: np.ndarray) -> np.ndarray:
+        """Points in the map's pixels, from 0 to 1 across the radiograph's view."""
+        return self.box.to_absolute(points / self.functional.shape[1::-1])
 
     def functional_map(self) -> np.ndarray:
         """uint8: each pixel's likeliest class over the whole view, with background beyond `box`."""
@@ -88,4 +97,4 @@ class NetworkOutputs:
         whole = np.rint(size / self.box.size)
         before = np.minimum(np.rint(self.box.origin * whole), whole - size)
         x_margins, y_margins = np.column_stack([before, whole - size - before]).astype(int)
-        return np.pad(self.functional.argmax(axis=-1).astype(np.uint8), [y_margins, x_margins])
+        return np.pad(self.labels, [y_margins, x_margins])

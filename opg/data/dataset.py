@@ -60,7 +60,7 @@ def read_dataset(data_dir: Path) -> tuple[list[Study], list[Fault]]:
     listed = _read_studies(data_dir / "studies.csv", find_study, faults)
     boxed = {name for name, listing in listed.items() if BOXES in listing.flags}
     outlines = _read_outlines(data_dir / "teeth.json", boxed, faults)
-    findings = _read_findings(data_dir / "findings.csv", find_study, faults)
+    findings, pontics = _read_findings(data_dir / "findings.csv", find_study, faults)
     for file, names in ("teeth.json", outlines), ("findings.csv", findings):
         if unlisted := sorted(names.keys() - listed.keys()):
             message = f"{data_dir / file}: not in studies.csv, so unused: {', '.join(unlisted[:5])}"
@@ -77,7 +77,18 @@ def read_dataset(data_dir: Path) -> tuple[list[Study], list[Fault]]:
             objects = None  # It has teeth, so it is not toothless but was never outlined.
         functional = maps[name][0] if maps[name] else None
         studies.append(
-            Study(name, split, flags, images[name][0], functional, objects, size, table, patient)
+            Study(
+                name,
+                split,
+                flags,
+                images[name][0],
+                functional,
+                objects,
+                size,
+                table,
+                patient,
+                pontics.get(name),
+            )
         )
     return studies, faults
 
@@ -140,7 +151,9 @@ def _read_studies(
 
 def _read_findings(
     path: Path, find_study: Callable[[str], str], faults: list[Fault]
-) -> dict[str, np.ndarray]:
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """The findings and the pontics, by study. Nothing trains on pontics, so none is a fault."""
+    pontics: dict[str, np.ndarray] = collections.defaultdict(lambda: np.full(32, np.nan))
     tables: dict[str, np.ndarray] = collections.defaultdict(lambda: np.full((32, 6), np.nan))
     seen = set()
     for line, row in read_table(path, ("study", "fdi")) if path.exists() else ():
@@ -157,9 +170,11 @@ def _read_findings(
             problems.append(f"study {name} has site {fdi} twice")
         elif not problems:
             tables[name][dentition.SITE_INDEX[fdi]] = [_ANSWERS[cell] for cell in cells.values()]
+            if (pontic := _whole(row.get("pontic", "").lower())) and pontic in _ANSWERS:
+                pontics[name][dentition.SITE_INDEX[fdi]] = _ANSWERS[pontic]
         seen.add((name, fdi))
         faults += [Fault(f"{path}, line {line}: {problem}") for problem in problems]
-    return dict(tables)
+    return dict(tables), dict(pontics)
 
 
 def _read_outlines(path: Path, boxed: Collection[str], faults: list[Fault]) -> dict[str, _Outlines]:

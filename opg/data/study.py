@@ -50,6 +50,7 @@ class Study:
     outlined_size: tuple[int, int] | None = None  # the width and height that the outlines assume
     findings: np.ndarray | None = None  # float [32 sites, 6 findings]: 1, 0, or NaN for unsure
     patient: str | None = None  # Studies without one are taken to be of different patients.
+    pontics: np.ndarray | None = None  # float [32 sites], as a column of `findings`
 
     @property
     def numbering_is_sound(self) -> bool:

@@ -53,6 +53,19 @@ def doubt_metrics(
     return {"teeth_marked": ratio(marks, charted), "wrong_numbers_marked": ratio(caught, errors)}
 
 
+def mark_metrics(
+    truth: np.ndarray, positive: np.ndarray, marked: np.ndarray, weights: np.ndarray
+) -> dict[str, np.ndarray]:
+    """From cells [studies, 32 sites, 6 findings], and the marked sites as bool [studies, 32]."""
+    wrong = np.where(positive, truth == 0, truth == 1).sum(axis=2)
+    return {
+        "sites_marked": ratio(weights @ marked.mean(axis=1), weights.sum(axis=1)),
+        "wrong_cells_marked": ratio(
+            weights @ (wrong * marked).sum(axis=1), weights @ wrong.sum(axis=1)
+        ),
+    }
+
+
 def _binned(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """[3, studies, bins]: the labelled sites, the sum of their scores, and the positive ones."""
     bins = np.digitize(scores, _EDGES[1:-1])

@@ -105,6 +105,8 @@ def _with_chart(outcome: Outcome, study: Study, chart: Chart | None) -> Outcome:
         parts["truth"] = study.findings
         parts["scores"] = chart.scores if chart else _EMPTY_CHART.astype(float)
         parts["positive"] = chart.positive if chart else _EMPTY_CHART
+        parts["pontic_truth"] = study.pontics
+        parts["pontics"] = chart.pontic_sites if chart else None
     return dataclasses.replace(outcome, **parts)
 
 

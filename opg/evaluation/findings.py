@@ -22,8 +22,8 @@ def finding_metrics(
     for finding, column in dentition.FINDING_INDEX.items():
         curves = _curves(truth[..., column], scores[..., column], weights)
         metrics[f"auc_{finding}"] = np.concatenate([each.auc() for each in curves])
-        at_threshold = _at_threshold(truth[..., column], positive[..., column], weights)
-        metrics |= {f"{name}_{finding}": values for name, values in at_threshold.items()}
+        called = at_threshold(truth[..., column], positive[..., column], weights)
+        metrics |= {f"{name}_{finding}": values for name, values in called.items()}
     for metric in "auc", "f1":
         each = [metrics[f"{metric}_{finding}"] for finding in dentition.FINDINGS]
         metrics[f"macro_{metric}"] = _macro(each, len(weights))
@@ -49,7 +49,7 @@ def _curves(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> Itera
         yield roc.curves(truth, scores, weights[start : start + step])
 
 
-def _at_threshold(
+def at_threshold(
     truth: np.ndarray, positive: np.ndarray, weights: np.ndarray
 ) -> dict[str, np.ndarray]:
     tp, fn, fp, tn = (

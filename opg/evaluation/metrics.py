@@ -96,6 +96,7 @@ def _resample(outcomes: Sequence[Outcome], has_probabilities: bool) -> dict[str,
         values |= findings.finding_metrics(truth, scores, positive, weights)
         if has_probabilities:
             values |= confidence.calibration_metrics(truth, scores, weights)
+        values |= _measure_marks(outcomes, truth, positive, weights) | _measure_pontics(outcomes)
     return {name: 100 * values[name] for name in sorted(values)}
 
 
@@ -115,6 +116,31 @@ def _measure_objects(outcomes: Sequence[Outcome]) -> dict[str, np.ndarray]:
         ]:
             values |= confidence.doubt_metrics(marks, weights)
     return values
+
+
+def _measure_marks(
+    outcomes: Sequence[Outcome], truth: np.ndarray, positive: np.ndarray, weights: np.ndarray
+) -> dict[str, np.ndarray]:
+    marked = [each.doubtful for each in outcomes if each.truth is not None]
+    if None in marked:
+        return {}
+    return confidence.mark_metrics(truth, positive, _at_sites(marked), weights)
+
+
+def _measure_pontics(outcomes: Sequence[Outcome]) -> dict[str, np.ndarray]:
+    """A refused study counts as one in which none was found."""
+    labelled = [each for each in outcomes if each.pontic_truth is not None]
+    if all(each.pontics is None for each in labelled):
+        return {}
+    truth = np.array([each.pontic_truth for each in labelled])
+    found = _at_sites([each.pontics for each in labelled])
+    measured = findings.at_threshold(truth, found, _weights(labelled))
+    return {f"pontic_{name}": measured[name] for name in ("sensitivity", "precision")}
+
+
+def _at_sites(studies: Sequence[list[int] | None]) -> np.ndarray:
+    """bool [studies, 32 sites], from each study's FDI numbers."""
+    return np.array([np.isin(dentition.SITES, sites or []) for sites in studies])
 
 
 def _widen_shares(

@@ -27,6 +27,8 @@ class Outcome:
     truth: np.ndarray | None = None  # [32 sites, 6 findings]: 1, 0, or NaN for unsure
     scores: np.ndarray | None = None  # [32 sites, 6 findings]
     positive: np.ndarray | None = None  # bool [32 sites, 6 findings]
+    pontic_truth: np.ndarray | None = None  # [32 sites], as a column of `truth`
+    pontics: list[int] | None = None  # FDI numbers, if the model looks for them
 
     @property
     def numbering(self) -> Matches | None:
@@ -50,7 +52,7 @@ def object_outcome(
 
 _ARRAY_TYPES = {
     **dict.fromkeys(["classes", "true_classes", "hit_bits", "covered", "pixel_confusion"], int),
-    **dict.fromkeys(["truth", "scores", "image_iou"], float),
+    **dict.fromkeys(["truth", "scores", "image_iou", "pontic_truth"], float),
     "positive": bool,
 }
 

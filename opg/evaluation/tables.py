@@ -14,6 +14,13 @@ _ACROSS_DATASETS = (
     "so this is a comparison across datasets."
 )
 _OF_SEEDS = "A row with an SD is the mean of several seeds, and the SD is between them."
+_PONTIC_COLUMNS = {"pontic_sensitivity": "Sensitivity", "pontic_precision": "Precision"}
+_MARK_COLUMNS = {
+    "sites_marked": "Sites marked",
+    "wrong_cells_marked": "Wrong cells marked",
+    "teeth_marked": "Teeth marked",
+    "wrong_numbers_marked": "Wrong numbers marked",
+}
 _FURTHER_COLUMNS = {
     "coco_ap": "COCO's mask AP, IoU 0.5 to 0.95",
     "box_ap50": "Box AP at IoU 0.5",
@@ -122,12 +129,13 @@ def further_table(ours: Mapping[str, Metrics]) -> str | None:
 
 
 def confidence_tables(metrics: Metrics) -> list[str]:
-    """The marks for review and the calibration, as far as the labels and the scores allow."""
+    """Pontics, the marks for review and the calibration, as far as labels and scores allow."""
     sections = []
-    if metrics.get("teeth_marked") is not None:
-        cells = [estimate(metrics, name) for name in ("teeth_marked", "wrong_numbers_marked")]
-        table = markdown_table(["Teeth marked", "Wrong numbers marked"], [cells])
-        sections.append(f"### Marks for review\n\n{table}\n\nPercent, ± the standard error.")
+    for title, columns in ("Pontics", _PONTIC_COLUMNS), ("Marks for review", _MARK_COLUMNS):
+        if names := [name for name in columns if metrics.get(name) is not None]:
+            cells = [estimate(metrics, name) for name in names]
+            table = markdown_table([columns[name] for name in names], [cells])
+            sections.append(f"### {title}\n\n{table}\n\nPercent, ± the standard error.")
     if metrics["reliability"]:
         rows = (
             ["{} to {}".format(*each["scores"]), str(each["cases"])]

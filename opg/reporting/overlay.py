@@ -18,10 +18,13 @@ _PNG_HEADER_BYTES = 33  # the signature and the IHDR chunk
 _LINE = 26
 _TINT = 140  # of 255
 
+_LegendLine = tuple[str, str | None, list[int]]  # a title, its colour and its FDI numbers
+
 
 def draw_overlay(picture: Picture, chart: Chart) -> Image.Image:
     width, height = picture.size
-    canvas = Image.new("RGB", (width, height + _LINE * (len(dentition.FINDINGS) + 2)))
+    legend = _legend(chart)
+    canvas = Image.new("RGB", (width, height + _LINE * (len(legend) + 2)))
     canvas.paste(_scaled_source(picture))
     for function, colour in FUNCTION_COLOURS.items():
         opacity = Image.fromarray((picture.functions == int(function)) * np.uint8(_TINT))
@@ -29,7 +32,8 @@ def draw_overlay(picture: Picture, chart: Chart) -> Image.Image:
             canvas.paste(ImageColor.getrgb(colour), box, opacity.crop(box))
     draw = ImageDraw.Draw(canvas)
     _draw_objects(draw, picture, chart)
-    _draw_legend(draw, chart, height + _LINE // 2)
+    _draw_pontics(draw, picture)
+    _draw_legend(draw, legend, height + _LINE // 2)
     if chart.objection:
         draw.rectangle((0, 0, width, _LINE + 8), "#b00020")
         draw.text((14, 6), f"Charted on request, although {chart.objection}.", "white", font(18))
@@ -76,15 +80,32 @@ def _draw_objects(draw: ImageDraw.ImageDraw, picture: Picture, chart: Chart) -> 
         )
 
 
-def _draw_legend(draw: ImageDraw.ImageDraw, chart: Chart, top: int) -> None:
-    for line, finding in enumerate(dentition.FINDINGS):
+def _draw_pontics(draw: ImageDraw.ImageDraw, picture: Picture) -> None:
+    colour = OUTLINE_COLOURS["pontic"]
+    for fdi, outline in picture.pontics.items():
+        draw.line([*outline.ravel(), *outline[0]], colour, 2)
+        x, y = outline_centre(outline)
+        draw.text((x, y), f"({fdi})", colour, font(18), "mm", stroke_width=2, stroke_fill="black")
+
+
+def _legend(chart: Chart) -> list[_LegendLine]:
+    lines = [
+        (title, FUNCTION_COLOURS.get(dentition.FINDING_FUNCTION[finding]), chart.sites(finding))
+        for finding, title in dentition.FINDING_TITLES.items()
+    ]
+    if chart.pontic_sites is not None:
+        lines.append(("(Pontic)", OUTLINE_COLOURS["pontic"], chart.pontic_sites))
+    return lines
+
+
+def _draw_legend(draw: ImageDraw.ImageDraw, legend: list[_LegendLine], top: int) -> None:
+    for line, (title, colour, sites) in enumerate(legend):
         y = top + line * _LINE
-        colour = FUNCTION_COLOURS.get(dentition.FINDING_FUNCTION[finding])
         draw.rectangle((14, y + 2, 32, y + 20), colour, outline=colour or "grey")
-        draw.text((42, y), dentition.FINDING_TITLES[finding], "white", font(18))
-        draw.text((210, y), "  ".join(map(str, chart.sites(finding))) or "none", "white", font(18))
+        draw.text((42, y), title, "white", font(18))
+        draw.text((210, y), "  ".join(map(str, sites)) or "none", "white", font(18))
     note = (
         "FDI numbers; the patient's right is on this picture's left. "
         f"Made by opg {opg.__version__}. Research software, not a medical device."
     )
-    draw.text((14, top + len(dentition.FINDINGS) * _LINE + 4), note, "silver", font(15))
+    draw.text((14, top + len(legend) * _LINE + 4), note, "silver", font(15))

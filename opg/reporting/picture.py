@@ -20,7 +20,7 @@ FUNCTION_COLOURS = {
     Function.ROOT_FILLING: "#d55e00",
     Function.IMPLANT: "#009e73",
 }
-OUTLINE_COLOURS = {"tooth": "#f0e442", "implant": "#56ffd0"}
+OUTLINE_COLOURS = {"tooth": "#f0e442", "implant": "#56ffd0", "pontic": "#ff7bff"}
 
 # The bone that is shown round each site: an ellipse, in shares of the usual view.
 _ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
@@ -34,6 +34,7 @@ class Picture:
     source: Image.Image  # the radiograph's own pixels
     functions: np.ndarray  # uint8 [height, width]: the same region, `WIDTH` pixels wide
     outlines: list[np.ndarray]  # one for each of the chart's objects, in the pixels of `functions`
+    pontics: dict[int, np.ndarray]  # the same for its pontics, by FDI number
 
     @property
     def size(self) -> tuple[int, int]:
@@ -80,4 +81,8 @@ def crop_to_jaws(pixels: np.ndarray, chart: Chart) -> Picture:
         source,
         np.asarray(functions),
         [window.to_relative(outline) * size for outline in outlines],
+        {
+            each.fdi: window.to_relative(framing.to_relative(each.outline)) * size
+            for each in chart.pontics or ()
+        },
     )

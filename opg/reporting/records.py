@@ -29,6 +29,7 @@ def chart_record(study: str, chart: Chart) -> dict[str, Any]:
         "thresholds": dict(zip(dentition.FINDINGS, chart.thresholds.tolist(), strict=True)),
         "findings": [vars(finding) for finding in chart.findings()],
         "objects": [vars(found) | {"outline": found.outline.tolist()} for found in chart.objects],
+        "pontics": chart.pontic_sites,
         "doubtful": chart.doubtful,
         "marks": [mark.record() for mark in sorted(chart.marks, key=lambda mark: mark.fdi)],
     }

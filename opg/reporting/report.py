@@ -63,5 +63,6 @@ def _model_evidence(record: Mapping[str, Any]) -> dict[str, Any]:
         "findings": record["findings"],
         "thresholds": record["thresholds"],
         "objects": record["objects"],
+        "pontics": record.get("pontics") or [],
         "marks": texts_by_site(record),
     }

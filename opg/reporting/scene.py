@@ -26,7 +26,7 @@ class Scene:
     size: tuple[int, int]
     jpeg: bytes
     outlines: list[str]  # one for each of the chart's objects
-    layers: dict[str, str]  # by the lower-case name of a `Function`
+    layers: dict[str, str]  # by the lower-case name of a `Function`, and "pontic" if there is any
 
 
 def encode_jaws(image: Image.Image, quality: int = 95) -> bytes:
@@ -43,6 +43,8 @@ def draw_scene(picture: Picture) -> Scene:
         function.name.lower(): _path(mask_outlines(picture.functions == int(function)))
         for function in FUNCTION_COLOURS
     }
+    if picture.pontics:
+        layers["pontic"] = _path(picture.pontics.values())
     outlines = [_path([outline]) for outline in picture.outlines]
     return Scene(picture.size, encode_jaws(image, 88), outlines, layers)
 

@@ -26,3 +26,11 @@ def test_marks_are_counted_against_teeth_and_wrong_numbers():
     marks = match(found, labelled, (50, 100)), [25, 38]
     metrics = confidence.doubt_metrics([marks], np.ones((1, 1)))
     assert (metrics["teeth_marked"], metrics["wrong_numbers_marked"]) == (0.25, 0.5)
+
+
+def test_marks_are_counted_against_sites_and_wrong_cells():
+    truth, positive = np.zeros((1, 32, 6)), np.zeros((1, 32, 6), bool)
+    truth[0, 0, :2], positive[0, 1:4, 3], truth[0, 3, 3] = 1, True, np.nan
+    marked = np.isin(range(32), [0, 1, 3, 9])[None]
+    metrics = confidence.mark_metrics(truth, positive, marked, np.ones((1, 1)))
+    assert (metrics["sites_marked"], metrics["wrong_cells_marked"]) == (4 / 32, 3 / 4)

@@ -24,9 +24,6 @@ _TOUCHING_IOU = 0.15  # Crowded neighbours overlap this much.
 _ORDER_PENALTY = 3
 _GAP_PENALTY = 1
 _ORDER_TOLERANCE = 0.005  # of the view's width: teeth this near along x may be in either order
-_ALONG_ARCHES = np.array(
-    [(dentition.UPPER_ARCH + dentition.LOWER_ARCH).index(fdi) for fdi in dentition.SITES]
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,7 +58,7 @@ def _placement_penalties(
     objects, sites = pairs.objects, pairs.classes - 1
     centres = box_corners(outputs.candidates.boxes[objects]).mean(axis=1)
     x = outputs.box.to_absolute(centres)[:, 0]
-    steps = np.subtract.outer(_ALONG_ARCHES[sites], _ALONG_ARCHES[sites])
+    steps = np.subtract.outer(dentition.ALONG_ARCHES[sites], dentition.ALONG_ARCHES[sites])
     distance = np.subtract.outer(x, x) * np.sign(steps)  # negative for the wrong order
     usual = np.abs(np.subtract.outer(site_places[sites, 0], site_places[sites, 0]))
     gap = np.clip(2 * (distance / np.maximum(usual, 1e-3) - 1.5), 0, 1) * (np.abs(steps) == 1)

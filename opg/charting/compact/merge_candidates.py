@@ -59,7 +59,10 @@ def renumbered(objects: Candidates, numbers: Sequence[np.ndarray], real: np.ndar
     weight = _NUMBERING_HEAD_WEIGHT * real[:, None]
     probabilities = objects.probabilities.copy()
     probabilities[:, dentition.TOOTH_CLASSES] = is_tooth * softmax(own + weight * (head - own), 1)
-    return dataclasses.replace(objects, probabilities=probabilities, sites=softmax(head, 1))
+    disagreement = np.ptp(numbers, axis=0).sum(axis=1) / 2
+    return dataclasses.replace(
+        objects, probabilities=probabilities, sites=softmax(head, 1), disagreement=disagreement
+    )
 
 
 def tell_implants(objects: Candidates, implant_shares: np.ndarray) -> Candidates:

@@ -1,7 +1,7 @@
 """The compact pipeline, which the bundled model uses.
 
     find the jaws -> U-Net and a second detector pass -> merge -> number together -> anatomy
-    -> probabilities
+    -> ownership -> probabilities -> marks and pontics
 
 The `--charting.*` switches skip steps. Without `close_look`, each network sees the whole view once.
 Without `anatomy`, Eq. 1 decodes. Without `probabilities`, the scores are area fractions.
@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from opg.chart import ChartObject
 from opg.charting import findings, implant_sites, objects
 from opg.charting.candidates import Candidates
-from opg.charting.compact import merge_candidates, passes, probabilities
+from opg.charting.compact import merge_candidates, passes, pontics, probabilities, review_marks
 from opg.charting.compact.anatomy import Anatomy
 from opg.charting.compact.passes import DetectorPass
 from opg.charting.decoding import Decoded, Detection
@@ -37,7 +38,7 @@ class OperatingPoint:
     """This pipeline's calibration for one decoder, as chosen on `val`."""
 
     decoder: Decoder
-    thresholds: dict[str, float]  # on each finding's score
+    thresholds: dict[str, float]  # on each finding's score, and on the risk of a marked site
     weights: dict[str, list[float]]  # of each logistic model of `probabilities`, if that step is on
 
     @property
@@ -46,6 +47,15 @@ class OperatingPoint:
         match self.decoder:
             case Anatomy(min_presence=p) | Coherence(cost=p) | Nms(min_score=p):
                 return p
+
+    def score(
+        self, measured: Sequence[findings.MeasuredObject], evidence: probabilities.Evidence
+    ) -> tuple[list[ChartObject], np.ndarray, review_marks.Doubts]:
+        """The objects and the findings [32, 6] with their probabilities, and what is in doubt."""
+        charted = probabilities.rescored(measured, evidence, self.weights, self.even_presence)
+        scores = probabilities.site_scores(evidence, self.weights, self.thresholds)
+        scores = scores.round(findings.DECIMALS)
+        return charted, scores, review_marks.site_doubts(evidence, charted, scores, self.thresholds)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -63,15 +73,21 @@ class CompactPipeline:
         measured = self.measure(outputs, teeth)
         if self.config.charting.probabilities:
             evidence = probabilities.Evidence.of(outputs, measured)
-            scores = probabilities.site_scores(evidence, point.weights, point.thresholds)
-            scores = scores.round(findings.DECIMALS)
-            charted = probabilities.rescored(measured, evidence, point.weights, point.even_presence)
+            charted, scores, doubts = point.score(measured, evidence)
+            marks = review_marks.marks_for(doubts, point.thresholds)
         else:
             scores = findings.site_table(measured, self.config.charting.soft_fractions)
             charted = [each.charted for each in measured]
-        areas = findings.site_table(measured)
-        marks = fraction_marks(charted, scores, point.thresholds)
-        return objects.ViewChart(charted, scores, areas, outputs.functional_map(), optimal, marks)
+            marks = fraction_marks(charted, scores, point.thresholds)
+        return objects.ViewChart(
+            charted,
+            scores,
+            areas=findings.site_table(measured),
+            functional_map=outputs.functional_map(),
+            optimal=optimal,
+            marks=marks,
+            pontics=pontics.find_pontics(outputs, measured, self.site_places),
+        )
 
     def run_networks(self, networks: Networks, view: np.ndarray) -> NetworkOutputs:
         """One candidate an object, numbered among the others, and the functional map."""

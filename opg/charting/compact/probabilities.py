@@ -1,11 +1,12 @@
-"""Findings and numbers as probabilities, each from a logistic model with three weights.
+"""Findings and numbers as probabilities, each from a logistic model with three or four weights.
 
 An object has a finding with the probability expit(b + v logit(mean) + w logit(peak)), where mean
 and peak are those of the finding's class within the object's mask. A site's probability sums those
 of the objects, each weighted by how likely it is to be at that site.
 
 For `missing`, the two features are whether a tooth is charted at the site, and how likely one is.
-For a tooth's `NUMBER`, they are that number's probability, and how many teeth the arch lacks.
+For a tooth's `NUMBER`, there are three: that number's probability, how many teeth the arch lacks,
+and how much the detector's two passes disagree about it.
 """
 
 import dataclasses
@@ -17,6 +18,7 @@ from scipy.special import expit
 from opg import dentition
 from opg.chart import ChartObject
 from opg.charting.compact.odds import presence_logit, smoothed_logit
+from opg.charting.compact.ownership import assign_dental_work
 from opg.charting.findings import DECIMALS, MeasuredObject
 from opg.charting.outputs import NetworkOutputs
 
@@ -26,7 +28,7 @@ THRESHOLD = 0.45
 # With few cases in `val`, the fit stays close to these, which follow the networks' probabilities.
 PRIOR_WEIGHTS: dict[str, list[float]] = {name: [1.0, 1.0, 0.0] for name in dentition.FINDINGS} | {
     "missing": [0.0, -1.0, -0.7],
-    NUMBER: [0.0, 1.0, 0.0],
+    NUMBER: [0.0, 1.0, 0.0, 0.0],
 }
 
 _DECODER_WEIGHT = 0.5  # how much the decoder's choice counts, against the detector's probabilities
@@ -41,7 +43,9 @@ class Evidence:
 
     likely: np.ndarray  # [K, tooth or implant, 32 sites]: the detector's probabilities
     charted: np.ndarray  # the same shape: 1 where the decoder put the object
-    shares: np.ndarray  # [K, 7 classes, mean or peak]
+    shares: np.ndarray  # [K, 7 classes, mean or peak], without a neighbour's dental work
+    contested: np.ndarray  # bool [K]: whether some dental work lies well within it and another
+    disagreement: np.ndarray  # [K], from 0 to 1: between the passes, about its number
 
     @staticmethod
     def of(outputs: NetworkOutputs, objects: Sequence[MeasuredObject]) -> "Evidence":
@@ -53,7 +57,10 @@ class Evidence:
         for each in objects:
             kind = _IMPLANT if each.charted.kind == "implant" else _TOOTH
             charted[each.candidate, kind, dentition.SITE_INDEX[each.charted.fdi]] = 1
-        return Evidence(likely, charted, outputs.shares)
+        teeth = {each.candidate: each.mask for each in objects if each.charted.kind == "tooth"}
+        owned, disagreement = assign_dental_work(outputs, teeth), outputs.candidates.disagreement
+        assert disagreement is not None
+        return Evidence(likely, charted, owned.shares, owned.contested, disagreement)
 
     @staticmethod
     def stack(studies: Sequence["Evidence"]) -> "Evidence":
@@ -118,5 +125,7 @@ def _number_probability(evidence: Evidence, weights: Sequence[float]) -> np.ndar
     likely, charted = evidence.likely[..., _TOOTH, :], evidence.charted[..., _TOOTH, :]
     own = likely / np.maximum(likely.sum(axis=-1, keepdims=True), 1e-9)
     lacking = (1 - charted.max(axis=-2, keepdims=True)) @ _ARCH_OF
-    bias, first, second = weights
-    return charted * expit(bias + first * smoothed_logit(own, 1e-4) + second * lacking)
+    disagreement = np.log1p(evidence.disagreement[..., None] / 1e-4)
+    features = 1, smoothed_logit(own, 1e-4), lacking, disagreement
+    # A model of opg 0.1.0 has no weight for the last.
+    return charted * expit(sum(w * x for w, x in zip(weights, features, strict=False)))

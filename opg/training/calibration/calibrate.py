@@ -10,6 +10,8 @@ import numpy as np
 
 from opg import dentition
 from opg.charting.calibration import Calibration, OperatingPoint, Pipeline, choose_pipeline
+from opg.charting.compact.pipeline import CompactPipeline
+from opg.charting.compact.review_marks import MARK
 from opg.config import DECODERS, Config
 from opg.data.study import Study
 from opg.runtimes.networks import Networks
@@ -25,6 +27,9 @@ _IOUS = (0.3, 0.5, 0.2, 0.1, 0.7, 0.02, 0.0)
 # These let in so many stray candidates that decoding is slow. They are tried only for a decoder
 # that did best at the lowest value above.
 _LOW_PROBABILITIES = (0.02, 0.01, 0.003, 0.001)
+# The compact pipeline's merit is so flat that a single tooth, worth this much in 40 studies, would
+# otherwise carry the setting far from the middle.
+_COMPACT_TOLERANCE = 0.002
 
 _log = logging.getLogger(__name__)
 
@@ -73,11 +78,12 @@ def _search(
     pipeline: Pipeline, networks: Networks, val: Sequence[Study], decoders: Sequence[str]
 ) -> dict[str, Trial]:
     """Each decoder's best trial."""
+    tolerance = _COMPACT_TOLERANCE if isinstance(pipeline, CompactPipeline) else 0
 
     def best(names: Sequence[str], probabilities: Sequence[float]) -> dict[str, Trial]:
         trials = {name: _trials(pipeline, name, probabilities) for name in names}
         run_trials(pipeline, networks, val, list(itertools.chain(*trials.values())))
-        return {name: max(each, key=Trial.merit) for name, each in trials.items()}
+        return {name: _first_of_the_best(each, tolerance) for name, each in trials.items()}
 
     chosen, lowest = best(decoders, _PROBABILITIES), [min(_PROBABILITIES)]
     at_edge = [
@@ -88,6 +94,11 @@ def _search(
     for name, trial in best(at_edge, _LOW_PROBABILITIES).items():
         chosen[name] = max(chosen[name], trial, key=Trial.merit)
     return chosen
+
+
+def _first_of_the_best(trials: Sequence[Trial], tolerance: float) -> Trial:
+    merits = np.array([trial.merit() for trial in trials])
+    return trials[np.argmax(merits >= merits.max() - tolerance)]
 
 
 def _trials(pipeline: Pipeline, name: str, probabilities: Sequence[float]) -> list[Trial]:
@@ -110,6 +121,10 @@ def _fitted(start: Any, best: Trial, settled: Sequence[str], config: Config) -> 
     point = dataclasses.replace(start, decoder=best.decoder)
     if config.charting.probabilities:
         weights = fitting.fit_probabilities(best.outcomes, settled)
-        return dataclasses.replace(point, weights=start.weights | weights)
+        point = dataclasses.replace(point, weights=start.weights | weights)
+        if len(best.outcomes) < FEW_CASES:
+            return point
+        risk = fitting.fit_mark_risk(best.outcomes, point)
+        return dataclasses.replace(point, thresholds=start.thresholds | {MARK: risk})
     thresholds = fitting.fit_thresholds(best.outcomes, settled, config.charting.soft_fractions)
     return dataclasses.replace(point, thresholds=start.thresholds | thresholds)

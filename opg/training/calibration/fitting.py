@@ -9,7 +9,8 @@ import scipy.optimize
 from opg import dentition
 from opg.charting import findings
 from opg.charting.calibration import Calibration
-from opg.charting.compact import probabilities
+from opg.charting.compact import probabilities, review_marks
+from opg.charting.compact.pipeline import OperatingPoint
 from opg.config import Config
 from opg.evaluation import roc
 from opg.evaluation.matching import Matches
@@ -21,7 +22,9 @@ _USUAL_FRACTIONS = dict.fromkeys(dentition.FINDINGS, 0.4) | {
     "restoration": 0.02,
     "root_filled": 0.03,
 }
-_PRIOR_DEVIATIONS = np.array([2, 0.5, 0.5])
+_BIAS_DEVIATION, _WEIGHT_DEVIATION = 2, 0.5  # of the prior
+_MARKED_SHARE = 0.15  # of all sites: about five a radiograph
+_MIN_RISK = 0.1  # However easy `val` is, a site with less is not worth a look.
 _LABEL_NOISE = 1e-3  # keeps one wrong label from flattening the weights
 
 
@@ -30,7 +33,7 @@ def starting_record(fallback: Calibration, config: Config) -> dict[str, Any]:
     record = fallback.record()
     for point in record["operating_points"].values():
         if config.charting.probabilities:
-            point["thresholds"] = dict.fromkeys(dentition.FINDINGS, probabilities.THRESHOLD)
+            point["thresholds"] |= dict.fromkeys(dentition.FINDINGS, probabilities.THRESHOLD)
             point["weights"] = dict(point["weights"] or probabilities.PRIOR_WEIGHTS)
         elif point["weights"]:  # A threshold on probabilities says nothing about area fractions.
             point.update(thresholds=dict(_USUAL_FRACTIONS), weights={})
@@ -74,13 +77,25 @@ def fit_probabilities(outcomes: Sequence[Outcome], names: Sequence[str]) -> dict
 def fit_weights(evidence: probabilities.Evidence, finding: str, truth: np.ndarray) -> list[float]:
     """The maximum a posteriori weights, given the sites' labels and a Gaussian prior."""
     prior, known = np.array(probabilities.PRIOR_WEIGHTS[finding], float), ~np.isnan(truth)
+    deviations = np.r_[_BIAS_DEVIATION, [_WEIGHT_DEVIATION] * (len(prior) - 1)]
 
     def negative_log_posterior(weights: np.ndarray) -> float:
         p = probabilities.finding_probability(evidence, finding, weights.tolist()).ravel()[known]
         likelihoods = np.where(truth[known], p, 1 - p) + _LABEL_NOISE
-        return np.sum(((weights - prior) / _PRIOR_DEVIATIONS) ** 2) / 2 - np.log(likelihoods).sum()
+        return np.sum(((weights - prior) / deviations) ** 2) / 2 - np.log(likelihoods).sum()
 
     return scipy.optimize.minimize(negative_log_posterior, prior).x.round(3).tolist()
+
+
+def fit_mark_risk(outcomes: Sequence[Outcome], point: OperatingPoint) -> float:
+    """The risk that `_MARKED_SHARE` of the sites reach. It needs no labels."""
+    risks = [
+        review_marks.site_risks(point.score(each.objects, each.evidence)[2])
+        for each in outcomes
+        if each.evidence
+    ]
+    risk = np.ceil(1000 * np.quantile(risks, 1 - _MARKED_SHARE, method="higher")) / 1000
+    return float(np.clip(risk, _MIN_RISK, review_marks.MAX_RISK))
 
 
 def _with_findings(outcomes: Sequence[Outcome]) -> tuple[list[Outcome], np.ndarray]:

@@ -20,6 +20,7 @@ const isUnsure = (chart, fdi, finding) => chart[`unsure ${fdi} ${finding}`];
 const holds = (chart, fdi, kind) =>
   kind === "implant" ? isTicked(chart, fdi, "implant") : !isTicked(chart, fdi, "missing");
 const isGap = (chart, fdi) => !holds(chart, fdi, "tooth") && !holds(chart, fdi, "implant");
+const isPontic = (chart, fdi) => Boolean(model?.pontics.includes(fdi)) && isGap(chart, fdi);
 const objectsAt = (chart, fdi) =>
   [...OBJECTS.keys()].filter((index) => chart[`number ${index}`] === fdi);
 const siteKeys = (fdi) =>

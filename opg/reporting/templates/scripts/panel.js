@@ -23,6 +23,7 @@ function drawSite(chart, fdi, isChosen) {
     !(dispute && isMarked) && FINDINGS.some((finding) => isUnsure(chart, fdi, finding));
   for (const finding of FINDINGS)
     button.classList.toggle(`has-${finding}`, ticked.includes(finding));
+  button.classList.toggle("has-pontic", isPontic(chart, fdi));
   button.classList.toggle("marked", isMarked);
   button.lastChild.textContent = nameOf(fdi);
   button.lastChild.dataset.signs = [isMarked && "?", isCorrected && "*", hasUnsure && "~"]
@@ -30,6 +31,7 @@ function drawSite(chart, fdi, isChosen) {
     .join("");
   const words = [
     ...ticked.map((finding) => TITLES[finding]),
+    isPontic(chart, fdi) && "pontic",
     isMarked && "to check",
     hasUnsure && "unsure",
   ];
@@ -70,6 +72,7 @@ function describeSite(chart, fdi) {
     (each) =>
       `Detected: ${each.kind}${each.fdi === fdi ? "" : ` ${nameOf(each.fdi)}`}, confidence ${percent(each.score)}.`,
   );
+  if (isPontic(chart, fdi)) seen.push("Detected: the pontic of a bridge.");
   return [
     markAt(chart, fdi),
     seen.join(" ") || "No outline; the enlarged part shows about where the site is.",
@@ -141,6 +144,8 @@ function drawSummary(chart) {
       sites.map((fdi) => nameOf(fdi) + (isUnsure(chart, fdi, finding) ? "~" : "")).join(", ") ||
       "none";
   }
+  const pontics = SITES.filter((fdi) => isPontic(chart, fdi)).sort(byName);
+  byId("pontics")?.replaceChildren(pontics.map(nameOf).join(", ") || "none");
   byId("notation-name").textContent = `${byId("notation").selectedOptions[0].text} notation.`;
   byId("reviewed").checked = chart.reviewed;
   byId("state").textContent = chart.reviewed
