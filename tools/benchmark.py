@@ -50,7 +50,10 @@ _STAGES = {
     "unet": ["segment"],
     "detector_candidates": ["propose"],
     "masks_and_numbering": ["_merge_and_number"],
-    "decoding_and_findings": ["decode", "measure", "site_scores", "rescored", "functional_map"],
+    "decoding_and_findings": [
+        *("decode", "measure", "assign_dental_work", "score"),
+        *("find_pontics", "functional_map"),
+    ],
     "overlay": ["crop_to_jaws", "draw_overlay", "encode_overlay"],
     "report": ["draw_scene", "render_report", "encode_jaws"],
 }
