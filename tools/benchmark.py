@@ -155,13 +155,17 @@ def _api(scratch: Path) -> Figures:
 def _stages(scratch: Path) -> Figures:
     """Each stage on one thread, under the profiler."""
     model, paths = opg.Model(threads=1), sorted(inputs.radiographs(scratch, 10).iterdir())
-    model.chart(paths[0])
+
+    def render(path: Path) -> None:
+        radiograph = read_radiograph(path)
+        charted = study_files.ChartedStudy(path.stem, radiograph, model.chart(radiograph))
+        for renderer in study_files.RENDERERS.values():
+            renderer(charted)
+
+    render(paths[0])
     with cProfile.Profile() as profile:
         for path in paths:
-            radiograph = read_radiograph(path)
-            charted = study_files.ChartedStudy(path.stem, radiograph, model.chart(radiograph))
-            for render in study_files.RENDERERS.values():
-                render(charted)
+            render(path)
     spent: dict[str, float] = collections.defaultdict(float)
     for (file, _, name), (*_, total, _) in vars(pstats.Stats(profile))["stats"].items():
         if Path(file).is_relative_to(Path(opg.__file__).parent):
