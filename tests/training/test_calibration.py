@@ -7,17 +7,19 @@ import sklearn.metrics
 
 import opg
 from opg import dentition
-from opg.charting.calibration import Calibration
+from opg.charting.calibration import Calibration, choose_pipeline
 from opg.charting.compact.anatomy import Anatomy
+from opg.charting.compact.review_marks import MARK
 from opg.charting.paper.coherence import Coherence
 from opg.config import DECODERS, Config
 from opg.errors import UsageError
 from opg.geometry import Box
 from opg.reading.radiograph import read_radiograph
-from opg.training.calibration.calibrate import calibrate
-from opg.training.calibration.fitting import fit_threshold
+from opg.training.calibration.calibrate import FEW_CASES, _fitted, calibrate
+from opg.training.calibration.fitting import fit_mark_risk, fit_threshold
 from opg.training.calibration.refit import refit
 from opg.training.calibration.site_places import mean_site_places
+from opg.training.calibration.trials import Trial, run_trials
 
 SIZES = {"height": 128, "width": 256}
 PAPER = Config().override(
@@ -102,6 +104,23 @@ def test_only_the_named_decoders_are_fitted(study, bundled):
 def test_too_few_cases_change_nothing(model, studies, bundled):
     few, config = [studies["51"]], model.description.config
     assert calibrate(model.networks, config, few, few, bundled, 33, ["coherence"]) == bundled
+
+
+@pytest.mark.parametrize("scale, risk", [(0.5, 0.43), (0.01, 0.1), (5, 1)])
+def test_the_fitted_risk_marks_a_seventh_of_the_sites_within_its_limits(scale, risk):
+    assert fit_mark_risk(scale * np.linspace(0, 1, 3200)) == pytest.approx(risk, abs=0.002)
+
+
+def test_the_risk_is_fitted_only_if_there_are_enough_studies(model, studies, bundled):
+    point, trial = bundled.operating_points["coherence"], Trial(Anatomy(0.4))
+    config = model.description.config
+    run_trials(
+        choose_pipeline(config, bundled.site_places), model.networks, [studies["51"]], [trial]
+    )
+    start = dataclasses.replace(point, thresholds=point.thresholds | {MARK: 7})
+    assert _fitted(start, trial, [], config).thresholds[MARK] == 7
+    trial.outcomes *= FEW_CASES
+    assert 0.1 <= _fitted(start, trial, [], config).thresholds[MARK] <= 1
 
 
 def test_thresholds_on_probabilities_are_not_taken_for_area_fractions(bundled):

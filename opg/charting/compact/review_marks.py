@@ -14,9 +14,10 @@ from opg.charting.compact.probabilities import Evidence
 from opg.marks import Mark
 
 MARK = "mark"  # the key of that risk among a model's thresholds
-USUAL_RISK = 0.35  # for a model that was calibrated without it
-MAX_RISK = 0.4  # so that a finding that scores from 0.4 to 0.6 is always marked
+USUAL_RISK = 0.4  # for a model that was calibrated without it
+MAX_RISK = 1.0  # so that a doubt of this size is always marked
 
+_NEAR_THRESHOLD = 0.35  # A cell that is so likely to be wrong may flip at the slightest change.
 _WRONG_NUMBER = 2  # What a wrong number counts for: it leaves one site and enters another.
 _SHARE_OF_LARGEST = 0.5  # A smaller doubt than this adds to a site's risk, but is not named.
 
@@ -34,6 +35,7 @@ def site_doubts(
     positive = scores >= [thresholds[name] for name in dentition.FINDINGS]
     _, _, crowned, restored, root_filled, _ = positive.T
     wrong = np.where(positive, 1 - scores, scores)
+    wrong[wrong >= _NEAR_THRESHOLD] = MAX_RISK
     misnumbered = np.zeros(len(dentition.SITES))
     for each in objects:
         site = dentition.SITE_INDEX[each.fdi]

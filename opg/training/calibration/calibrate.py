@@ -11,7 +11,7 @@ import numpy as np
 from opg import dentition
 from opg.charting.calibration import Calibration, OperatingPoint, Pipeline, choose_pipeline
 from opg.charting.compact.pipeline import CompactPipeline
-from opg.charting.compact.review_marks import MARK
+from opg.charting.compact.review_marks import MARK, site_risks
 from opg.config import DECODERS, Config
 from opg.data.study import Study
 from opg.runtimes.networks import Networks
@@ -124,7 +124,8 @@ def _fitted(start: Any, best: Trial, settled: Sequence[str], config: Config) -> 
         point = dataclasses.replace(point, weights=start.weights | weights)
         if len(best.outcomes) < FEW_CASES:
             return point
-        risk = fitting.fit_mark_risk(best.outcomes, point)
+        doubts = [point.score(each.objects, each.evidence)[2] for each in best.outcomes]
+        risk = fitting.fit_mark_risk(np.array([site_risks(each) for each in doubts]))
         return dataclasses.replace(point, thresholds=start.thresholds | {MARK: risk})
     thresholds = fitting.fit_thresholds(best.outcomes, settled, config.charting.soft_fractions)
     return dataclasses.replace(point, thresholds=start.thresholds | thresholds)

@@ -10,7 +10,6 @@ from opg import dentition
 from opg.charting import findings
 from opg.charting.calibration import Calibration
 from opg.charting.compact import probabilities, review_marks
-from opg.charting.compact.pipeline import OperatingPoint
 from opg.config import Config
 from opg.evaluation import roc
 from opg.evaluation.matching import Matches
@@ -23,7 +22,7 @@ _USUAL_FRACTIONS = dict.fromkeys(dentition.FINDINGS, 0.4) | {
     "root_filled": 0.03,
 }
 _BIAS_DEVIATION, _WEIGHT_DEVIATION = 2, 0.5  # of the prior
-_MARKED_SHARE = 0.15  # of all sites: about five a radiograph
+_MARKED_SHARE = 0.14  # of all sites. It leaves room under 15% for the marks of `site_marks`.
 _MIN_RISK = 0.1  # However easy `val` is, a site with less is not worth a look.
 _LABEL_NOISE = 1e-3  # keeps one wrong label from flattening the weights
 
@@ -87,13 +86,8 @@ def fit_weights(evidence: probabilities.Evidence, finding: str, truth: np.ndarra
     return scipy.optimize.minimize(negative_log_posterior, prior).x.round(3).tolist()
 
 
-def fit_mark_risk(outcomes: Sequence[Outcome], point: OperatingPoint) -> float:
+def fit_mark_risk(risks: np.ndarray) -> float:
     """The risk that `_MARKED_SHARE` of the sites reach. It needs no labels."""
-    risks = [
-        review_marks.site_risks(point.score(each.objects, each.evidence)[2])
-        for each in outcomes
-        if each.evidence
-    ]
     risk = np.ceil(1000 * np.quantile(risks, 1 - _MARKED_SHARE, method="higher")) / 1000
     return float(np.clip(risk, _MIN_RISK, review_marks.MAX_RISK))
 

@@ -9,7 +9,7 @@ from opg.charting.compact.probabilities import Evidence
 from opg.dentition import FINDING_INDEX, FINDINGS, SITE_INDEX, SITES
 from opg.marks import Mark
 
-THRESHOLDS = dict.fromkeys(FINDINGS, 0.45) | {review_marks.MARK: review_marks.MAX_RISK}
+THRESHOLDS = dict.fromkeys(FINDINGS, 0.45) | {review_marks.MARK: 0.4}
 
 
 def marks(cells=(), numbers=(), contested=(), thresholds=THRESHOLDS):
@@ -30,10 +30,11 @@ def test_a_sure_chart_has_no_marks():
     assert marks([(36, "restoration", 0.9), (36, "root_filled", 0.9), (18, "missing", 0.99)]) == []
 
 
-@pytest.mark.parametrize("score", [0.4, 0.44, 0.45, 0.53, 0.6])
+@pytest.mark.parametrize("score", [0.36, 0.44, 0.45, 0.53, 0.64])
 @pytest.mark.parametrize("finding, reason", [("restoration", "finding"), ("missing", "presence")])
 def test_a_finding_near_its_threshold_is_marked_under_any_calibration(finding, reason, score):
-    assert marks([(36, finding, score)]) == [Mark(36, reason, finding)]
+    strictest = THRESHOLDS | {review_marks.MARK: review_marks.MAX_RISK}
+    assert marks([(36, finding, score)], thresholds=strictest) == [Mark(36, reason, finding)]
 
 
 def test_small_doubts_add_up_and_the_largest_are_named():
@@ -43,7 +44,7 @@ def test_small_doubts_add_up_and_the_largest_are_named():
 
 
 def test_an_unsure_tooth_marks_the_gap_that_it_may_belong_in_but_no_tooth_like_it():
-    found = marks([(37, "missing", 0.9), (36, "restoration", 0), (31, "missing", 0.9)], [(36, 0.3)])
+    found = marks([(37, "missing", 0.9), (31, "missing", 0.9)], [(36, 0.3)])
     assert found == [Mark(36, "number"), Mark(37, "neighbour")]
 
 
