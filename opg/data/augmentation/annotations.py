@@ -64,7 +64,7 @@ class _Pen:
         ends = place + np.outer([-1, 1], direction) * rng.uniform(5, 17) * self._mm
         self.stencil.line(ends, width)
         tick = np.outer([-1, 1], normal(direction)) * rng.uniform(0.5, 1.8) * self._mm
-        for point in np.linspace(*ends, rng.choice([0, 2, 8], p=[0.55, 0.35, 0.1])):
+        for point in np.linspace(ends[0], ends[1], rng.choice([0, 2, 8], p=[0.55, 0.35, 0.1])):
             self.stencil.line(point + tick, width)
         if rng.random() < 0.6:
             self.caption(ends[rng.integers(2)] + rng.uniform(0, 3, 2) * self._mm, direction)

@@ -4,6 +4,7 @@ Sizes are in millimetres as a panoramic radiograph magnifies them.
 """
 
 import dataclasses
+import statistics
 
 import numpy as np
 
@@ -86,7 +87,8 @@ class _Arch:
         self._axes = [ToothAxes.of(tooth) for tooth in teeth]
         depth = rng.uniform(3.6, 5.2) * self._mm
         self._slots = np.array([axes.at(depth) for axes in self._axes])
-        self._curve = np.polynomial.Polynomial.fit(*self._slots.T, min(len(teeth) // 2, 5))
+        x, y = self._slots.T
+        self._curve = np.polynomial.Polynomial.fit(x, y, min(len(teeth) // 2, 5))
         # Early in treatment the teeth are not yet level, and the wire bends to them.
         self._slots[:, 1] += rng.uniform(0.5, 1) * (
             self._curve(self._slots[:, 0]) - self._slots[:, 1]
@@ -130,7 +132,7 @@ class _Arch:
         rng, style = self._rng, self._appliance
         width, height = np.multiply(style.bracket, rng.uniform(0.88, 1.12, 2))
         width = min(width, max(0.4 * np.ptp(seat.crown), 1.1))
-        x = np.mean(seat.crown) + (rng.uniform(-0.5, 3.2) if seat.position >= 3 else 0)
+        x = statistics.fmean(seat.crown) + (rng.uniform(-0.5, 3.2) if seat.position >= 3 else 0)
         if style.ceramic:
             self._solid.polygon(seat.box(x, 0, width, 0.45), style.opacity * 0.7)
             return
@@ -148,7 +150,7 @@ class _Arch:
         """A tube for the wire, on a band round the crown or on a bonded pad."""
         rng, style = self._rng, self._appliance
         width, height = rng.uniform(1.7, 3.2), rng.uniform(0.9, 2.2)
-        x, y = np.mean(seat.crown) + rng.uniform(-1, 3), rng.uniform(0, 1.5)
+        x, y = statistics.fmean(seat.crown) + rng.uniform(-1, 3), rng.uniform(0, 1.5)
         if rng.random() < style.band_share * (1 if seat.position == 6 else 0.6):
             self._band(seat)
         else:

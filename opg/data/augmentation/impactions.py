@@ -88,7 +88,7 @@ def _cut_out(
     polygons = tuple((points - axes.edge) @ linear.T + cusp for points in tooth.polygons)
     moved = dataclasses.replace(tooth, polygons=polygons)
     patch = patch_round(np.concatenate(polygons), _MARGIN, scene.pixels.shape)
-    places = np.indices(patch.size).T + patch.origin
+    places = np.indices(patch.size.tolist()).T + patch.origin
     offsets = (places - cusp) @ np.linalg.inv(linear).T
     x, y = cv2.split((offsets + axes.edge).astype(np.float32))
     tones = cv2.remap(scene.pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
