@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,6 +40,7 @@ def radiographs(scratch: Path, count: int, width: int = 2000) -> Path:
 def grow_charts(charts: Path, count: int) -> None:
     """Adds copies of a folder's charts to its journal, as distinct radiographs, up to `count`."""
     with open_journal(charts) as journal:
+        journal._db.execute("PRAGMA synchronous = OFF")  # Scratch files need not wait for the disk.
         originals = [(entry, journal.record(entry.study)) for entry in journal.entries()]
         for number in range(len(originals), count):
             (entry, record), name = originals[number % len(originals)], f"copy{number}"
@@ -57,7 +59,8 @@ def add_reviews(charts: Path, count: int) -> None:
         review["sample"] = vars(sample)
         for cell in review["findings"]:
             cell["positive"] ^= bool(rng.random() < _MISREAD)
-        write_json(folder.reviews_dir / reader / f"{digest}.json", review, indent=None)
+        (folder.reviews_dir / reader).mkdir(parents=True, exist_ok=True)
+        (folder.reviews_dir / reader / f"{digest}.json").write_text(json.dumps(review))
 
 
 def finished_review(folder: ChartFolder, study: str) -> dict[str, Any]:
