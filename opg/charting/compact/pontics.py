@@ -64,7 +64,7 @@ def _spans(crowns: np.ndarray, objects: Sequence[MeasuredObject]) -> Iterator[tu
         bridge = span.select(bridges)[0]
         held = [np.sum(each.mask.select(bridges) == bridge) for each in objects]
         if max(held) and span.pixels.shape[1] >= _MIN_WIDTH * width:
-            yield span, objects[np.argmax(held)].charted.fdi
+            yield span, objects[held.index(max(held))].charted.fdi
 
 
 def _gap_at(x: float, arch: Sequence[int], centres: dict[int, np.ndarray]) -> list[int]:

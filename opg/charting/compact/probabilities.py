@@ -126,6 +126,6 @@ def _number_probability(evidence: Evidence, weights: Sequence[float]) -> np.ndar
     own = likely / np.maximum(likely.sum(axis=-1, keepdims=True), 1e-9)
     lacking = (1 - charted.max(axis=-2, keepdims=True)) @ _ARCH_OF
     disagreement = np.log1p(evidence.disagreement[..., None] / 1e-4)
-    features = 1, smoothed_logit(own, 1e-4), lacking, disagreement
+    features = [np.ones(()), smoothed_logit(own, 1e-4), lacking, disagreement]
     # A model of opg 0.1.0 has no weight for the last.
     return charted * expit(sum(w * x for w, x in zip(weights, features, strict=False)))

@@ -98,7 +98,7 @@ def _search(
 
 def _first_of_the_best(trials: Sequence[Trial], tolerance: float) -> Trial:
     merits = np.array([trial.merit() for trial in trials])
-    return trials[np.argmax(merits >= merits.max() - tolerance)]
+    return trials[int(np.argmax(merits >= merits.max() - tolerance))]
 
 
 def _trials(pipeline: Pipeline, name: str, probabilities: Sequence[float]) -> list[Trial]:
