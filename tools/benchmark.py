@@ -6,7 +6,7 @@ The parts `summarize`, `review` and `scoring` run no network, and are timed at e
 The parts `api`, `training` and `augment` need the extra `train`, and `cores` Linux or Windows.
 
 `--peer` is a command that prints the seconds of a peer's networks as JSON: `yolov8m_seg` and
-`deeplab_trunk`. It runs before and after the part `command`, whose times are set against it.
+`deeplab_trunk`. It runs within the part `command`, whose times are set against it.
 """
 
 import collections
@@ -18,6 +18,7 @@ import json
 import pstats
 import re
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -91,23 +92,18 @@ def _predict(scratch: Path, source: Path, *more: str) -> tuple[float, float]:
     return _opg("predict", source, "--output_dir", tempfile.mkdtemp(dir=scratch), *more)
 
 
-def _peer() -> Figures:
-    return json.loads(subprocess.check_output(shlex.split(_PEER.value)))
-
-
 def _command(scratch: Path) -> Figures:
     """File to chart through `opg predict`, on radiographs of 2000 x 1000."""
     one, many = inputs.radiographs(scratch, 1), inputs.radiographs(scratch, _BATCH)
-    peers = [_peer()] if _PEER.value else []
     figures = {}
     for name, formats in ("plain", [_PLAIN]), ("with_pictures", []):
         first = statistics.median(_predict(scratch, one, *formats)[0] for _ in range(5))
         batch, figures[f"{name}_peak_gb"] = _predict(scratch, many, *formats)
         figures[f"{name}_one_radiograph_s"] = first
         figures[f"{name}_each_further_s"] = (batch - first) / (_BATCH - 1)
-    if peers:
-        peers.append(_peer())
-        yolo, deeplab = (min(p[name] for p in peers) for name in ("yolov8m_seg", "deeplab_trunk"))
+    if _PEER.value:
+        peer = json.loads(subprocess.check_output(shlex.split(_PEER.value)))
+        yolo, deeplab = peer["yolov8m_seg"], peer["deeplab_trunk"]
         figures |= {
             "peer_yolo_s": yolo,
             "peer_both_s": yolo + deeplab,
@@ -245,15 +241,15 @@ def _ask(address: str, body: object) -> None:
 
 @_at_each_size
 def _scoring(scratch: Path, count: int) -> Figures:
-    """`opg evaluate --predictions`, and `opg compare` on two of its results."""
+    """`opg evaluate --predictions`, and `opg compare` on two copies of its results."""
     folder, figures = scratch / f"scoring_{count}", {}
     data_dir, file, results = folder / "data", folder / "found.json", [folder / "a", folder / "b"]
     inputs.write_dataset(data_dir, count)
-    for seed, output_dir in enumerate(results):
-        write_json(file, list(inputs.predictions(data_dir, seed)), indent=None)
-        figures["evaluate_s"], figures["evaluate_peak_gb"] = _opg(
-            "evaluate", "--data_dir", data_dir, "--predictions", file, "--output_dir", output_dir
-        )
+    write_json(file, list(inputs.predictions(data_dir)), indent=None)
+    figures["evaluate_s"], figures["evaluate_peak_gb"] = _opg(
+        "evaluate", "--data_dir", data_dir, "--predictions", file, "--output_dir", results[0]
+    )
+    shutil.copytree(results[0], results[1])
     figures["compare_s"], figures["compare_peak_gb"] = _opg(
         "compare", *results, "--output_dir", folder / "comparison"
     )

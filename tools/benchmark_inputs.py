@@ -107,9 +107,9 @@ def write_dataset(data_dir: Path, count: int) -> None:
     write_table(data_dir / "studies.csv", ("study", "split"), ([n, "test"] for n in range(count)))
 
 
-def predictions(data_dir: Path, seed: int) -> Iterator[dict[str, Any]]:
+def predictions(data_dir: Path) -> Iterator[dict[str, Any]]:
     """COCO results: nine in ten of the dataset's own outlines, shifted, with random scores."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     for each in read_json(data_dir / "teeth.json")["annotations"]:
         if rng.random() < 0.9:
             shift = rng.normal(0, _SHIFT, 2)
