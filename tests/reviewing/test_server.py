@@ -1,6 +1,7 @@
 """The server's guards, what it sends, and the command."""
 
 import base64
+import contextlib
 import json
 import re
 import shutil
@@ -68,9 +69,9 @@ def test_no_path_leads_out_of_the_folder(charts, charted, tmp_path):
     (path,) = charts.glob("reviews/Ana/361*.json")
     assert (read_review(path).study, read_review(path).reader) == ("361", "Ana")
     (charts / "361.html").unlink()
-    try:
+    with contextlib.suppress(OSError):
         (charts / "361.html").symlink_to(tmp_path / "outside.html")
-    except OSError:
+    if not (charts / "361.html").is_symlink():  # Wine reports success, and makes none.
         pytest.skip("needs the right to make links")
     assert "leads out" in app.get("/study", query_string=STUDY).text
 
