@@ -14,11 +14,11 @@ from opg.charting.compact.probabilities import Evidence
 from opg.marks import Mark
 
 MARK = "mark"  # the key of that risk among a model's thresholds
-USUAL_RISK = 0.4  # for a model that was calibrated without it
+USUAL_RISK = 0.5  # for a model that was calibrated without it
 MAX_RISK = 1.0  # so that a doubt of this size is always marked
 
 _NEAR_THRESHOLD = 0.35  # A cell that is so likely to be wrong may flip at the slightest change.
-_WRONG_NUMBER = 2  # What a wrong number counts for: it leaves one site and enters another.
+_WRONG_NUMBER = 3  # cells. On `val`, 2 caught no more wrong cells, and fewer wrong numbers.
 _SHARE_OF_LARGEST = 0.5  # A smaller doubt than this adds to a site's risk, but is not named.
 
 # Each doubt [32 sites], by the reason and the finding of its mark.
