@@ -32,7 +32,8 @@ _TRAINING_COMMANDS = {"train", "reproduce", "export"}
 _COMPILE = (
     "import sys; sys.dont_write_bytecode = False; "
     "from opg.cli import main, predict, review, summarize, evaluate, compare; "
-    "import opg.evaluation.evaluate, opg.evaluation.figures, opg.reading.decoders"
+    "import opg.evaluation.evaluate, opg.evaluation.figures, opg.reading.decoders; "
+    "import ortools.sat.python.cp_model"
 )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from opg import dentition
 from opg.chart import Chart, Provenance
-from opg.charting import model_folder, objects, sheets
+from opg.charting import model_folder, objects, sheets, solver
 from opg.charting.calibration import choose_pipeline
 from opg.charting.input_check import InputCheck
 from opg.charting.jaw_search import JawSearch, fill_view
@@ -83,9 +83,12 @@ class Model:
     @functools.cached_property
     def networks(self) -> Networks:
         """The networks that the pipeline calls."""
-        return self._given_networks or loading.load_networks(
+        networks = self._given_networks or loading.load_networks(
             self.folder, self.description.config, self.runtime, self.threads
         )
+        if self.decoder == "coherence":
+            solver.preload()
+        return networks
 
     @functools.cached_property
     def _input_check(self) -> InputCheck:

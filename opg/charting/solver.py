@@ -4,15 +4,14 @@ The possible assignments, each a pair of an object and a number, lie along one a
 """
 
 import dataclasses
+import importlib
+import threading
 
 import numpy as np
-from ortools.linear_solver import pywraplp  # `cp_model` imports pandas, which is ten times slower.
 
 # In CP-SAT's deterministic seconds, so that a busy or slow machine gives the same chart.
 TIME_LIMIT = 2.0
 _RESOLUTION = 100_000  # CP-SAT needs whole numbers.
-# More workers would race, and break ties differently each time. CP-SAT would swallow Ctrl-C.
-_PARAMETERS = "num_workers:1 catch_sigint_signal:false linearization_level:2"
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -29,6 +28,11 @@ class Problem:
         return self.gains[chosen].sum() - np.triu(self.penalties[np.ix_(chosen, chosen)], 1).sum()
 
 
+def preload() -> None:
+    """Imports CP-SAT in the background. That takes as long as the networks' first run."""
+    threading.Thread(target=importlib.import_module, args=["ortools.sat.python.cp_model"]).start()
+
+
 def solve(problem: Problem, time_limit: float = TIME_LIMIT) -> tuple[np.ndarray, bool]:
     """The best choice as bool [A], and whether it was proven optimal within the time limit."""
     exclusive = _exclusive_pairs(problem)
@@ -39,25 +43,32 @@ def solve(problem: Problem, time_limit: float = TIME_LIMIT) -> tuple[np.ndarray,
 
 
 def _search(problem: Problem, exclusive: np.ndarray, time_limit: float) -> tuple[np.ndarray, bool]:
+    from ortools.sat.python import cp_model  # It imports pandas, which is slow: see `preload`.
+
     useful = problem.gains > 0
-    solver = pywraplp.Solver.CreateSolver("CP_SAT")
-    solver.SetSolverSpecificParametersAsString(f"{_PARAMETERS} max_deterministic_time:{time_limit}")
-
-    def indicator(loss: float) -> pywraplp.Variable:
-        variable = solver.BoolVar("")
-        solver.Objective().SetCoefficient(variable, round(float(loss) * _RESOLUTION))
-        return variable
-
-    choices = {a: indicator(-problem.gains[a]) for a in np.flatnonzero(useful).tolist()}
+    model = cp_model.CpModel()
+    choices = {a: model.new_bool_var("") for a in np.flatnonzero(useful).tolist()}
     for clique in _cliques(exclusive, useful):
-        solver.Add(solver.Sum(choices[a] for a in clique) <= 1)
+        model.add_at_most_one([choices[a] for a in clique])
+    variables, losses = list(choices.values()), list(-problem.gains[useful])
     for a, b in np.argwhere(np.triu(problem.penalties * np.outer(useful, useful) * ~exclusive, 1)):
-        solver.Add(choices[a] + choices[b] - indicator(problem.penalties[a, b]) <= 1)
-    status = solver.Solve()
+        both = model.new_bool_var("")
+        model.add_bool_or([~choices[a], ~choices[b], both])
+        variables.append(both)
+        losses.append(problem.penalties[a, b])
+    whole_losses = [round(float(loss) * _RESOLUTION) for loss in losses]
+    model.minimize(cp_model.LinearExpr.weighted_sum(variables, whole_losses))
+
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers = 1  # More would race, and break ties differently each time.
+    solver.parameters.linearization_level = 2
+    solver.parameters.max_deterministic_time = time_limit
+    solver.parameters.catch_sigint_signal = False  # CP-SAT would otherwise swallow Ctrl-C.
+    status = solver.solve(model)
     chosen = np.zeros(len(useful), bool)
-    if status in (solver.OPTIMAL, solver.FEASIBLE):
-        chosen[useful] = [choice.solution_value() > 0.5 for choice in choices.values()]
-    return chosen, status == solver.OPTIMAL
+    if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+        chosen[useful] = [solver.boolean_value(choice) for choice in choices.values()]
+    return chosen, status == cp_model.OPTIMAL
 
 
 def _exclusive_pairs(problem: Problem) -> np.ndarray:
