@@ -48,7 +48,7 @@ def chart_or_cause(model: Model, pixels: np.ndarray) -> Chart | str:
 
 def shows_text(copy: Surrounded, chart: Chart) -> bool:
     """Whether the chart's pictures would hold any pixel of a name."""
-    return bool(np.any(crop_to_jaws(copy.text.astype(np.uint8), chart).source))
+    return crop_to_jaws(copy.text.astype(np.uint8), chart).source.getbbox() is not None
 
 
 def _surrounded(model: Model, rng: np.random.Generator, pixels: np.ndarray) -> Outcomes:
