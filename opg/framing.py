@@ -28,7 +28,8 @@ def find_framing(pixels: np.ndarray, mirrored: bool) -> Box:
 
     `mirrored` says that the image has the patient's right on its right.
     """
-    outer = _without_border(pixels, Box(0, 0, *pixels.shape))
+    height, width = pixels.shape
+    outer = _without_border(pixels, Box(0, 0, height, width))
     if inset := _shaded_inset(outer.view(pixels)):
         outer = _without_border(pixels, Box.around(np.rint(outer.to_absolute(inset.corners))))
     return outer.mirror() if mirrored else outer

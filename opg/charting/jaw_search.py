@@ -58,7 +58,8 @@ class JawSearch:
         best = self._detect(pixels, framing)
         if fill_view(best.jaws):
             return radiograph
-        image = Box(0, 0, *pixels.shape, framing.mirrored)
+        height, width = pixels.shape
+        image = Box(0, 0, height, width, framing.mirrored)
         for scale in _WINDOW_SCALES:
             if best.count < _PLENTY_OF_TEETH:
                 tried = [self._detect(pixels, window) for window in _windows(image, scale)]

@@ -45,7 +45,7 @@ def _shaped_like_primary(chart: Chart, jaws: Jaws) -> Iterator[int]:
         sites = [fdi for fdi in teeth if fdi in arch and fdi % 10 in _SINGLE_ROOTED]
         if len(sites) <= _MIN_PEERS:
             continue
-        outlines = (np.float32(jaws.outlines[fdi] * USUAL_SHAPE) for fdi in sites)
+        outlines = ((jaws.outlines[fdi] * USUAL_SHAPE).astype(np.float32) for fdi in sites)
         sizes = np.sort([cv2.minAreaRect(outline)[1] for outline in outlines]).clip(1e-6)
         for index, fdi in enumerate(sites):
             width, length = sizes[index] / np.median(np.delete(sizes, index, axis=0), axis=0)
