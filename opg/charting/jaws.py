@@ -32,10 +32,12 @@ class Jaws:
     @classmethod
     def within(cls, framing: Box, outlines: Iterable[tuple[int, np.ndarray]]) -> "Jaws":
         """From FDI numbers with outlines in the pixels of the image whose view is `framing`."""
-        points: dict[int, list[np.ndarray]] = {}  # An implant may share a tooth's site.
+        points: dict[int, np.ndarray] = {}
         for fdi, outline in outlines:
-            points.setdefault(fdi, []).append(framing.to_relative(outline).clip(0, 1))
-        return cls({fdi: np.vstack(parts) for fdi, parts in points.items()})
+            inside = framing.to_relative(outline).clip(0, 1)
+            # An implant may share a tooth's site.
+            points[fdi] = np.vstack([points[fdi], inside]) if fdi in points else inside
+        return cls(points)
 
     @classmethod
     def of(cls, chart: Chart) -> "Jaws":

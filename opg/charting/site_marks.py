@@ -48,6 +48,8 @@ def _shaped_like_primary(chart: Chart, jaws: Jaws) -> Iterator[int]:
         outlines = ((jaws.outlines[fdi] * USUAL_SHAPE).astype(np.float32) for fdi in sites)
         sizes = np.sort([cv2.minAreaRect(outline)[1] for outline in outlines]).clip(1e-6)
         for index, fdi in enumerate(sites):
+            if fdi % 10 < _CANINE:
+                continue
             width, length = sizes[index] / np.median(np.delete(sizes, index, axis=0), axis=0)
             is_short = fdi % 10 == _CANINE and length < _MIN_CANINE_LENGTH
             if is_short or (fdi % 10 in _PREMOLARS and width / length > _MAX_PREMOLAR_STOUTNESS):
@@ -58,12 +60,16 @@ def _unclaimed(chart: Chart, jaws: Jaws) -> Iterator[int]:
     """The detector knows no primary teeth and may pass one over, while the U-Net maps it."""
     import cv2
 
-    unclaimed = (chart.functional_map == dentition.Function.TOOTH).astype(np.uint8)
+    empty = [
+        f for f in dentition.SITES if f % 10 in (_CANINE, *_PREMOLARS) and f not in jaws.outlines
+    ]
+    if not empty:
+        return
+    unclaimed = (chart.functional_map == int(dentition.Function.TOOTH)).view(np.uint8)
     size = unclaimed.shape[::-1]
     for outline in jaws.outlines.values():
         cv2.fillPoly(unclaimed, [(outline * size).astype(np.int32)], (0,))
-    for fdi, outline in jaws.site_outlines.items():
-        if fdi not in jaws.outlines and fdi % 10 in (_CANINE, *_PREMOLARS):
-            site = Box.around(outline.clip(0, 1) * size).view(unclaimed)
-            if site.sum() > _MAX_UNCLAIMED_SHARE * site.size:
-                yield fdi
+    for fdi in empty:
+        site = Box.around(jaws.site_outlines[fdi].clip(0, 1) * size).view(unclaimed)
+        if site.sum() > _MAX_UNCLAIMED_SHARE * site.size:
+            yield fdi
