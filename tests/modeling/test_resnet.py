@@ -29,7 +29,7 @@ class RefusingProxy(http.server.BaseHTTPRequestHandler):
 
 
 def test_a_proxys_refusal_of_the_download_is_a_message(monkeypatch, tmp_path):
-    import huggingface_hub
+    import huggingface_hub.constants
 
     with http.server.HTTPServer(("127.0.0.1", 0), RefusingProxy) as proxy:
         threading.Thread(target=proxy.serve_forever, daemon=True).start()

@@ -1,3 +1,4 @@
+import json
 import shutil
 import time
 
@@ -127,9 +128,13 @@ def test_the_bundled_recipe_trains_compresses_and_converts(smoke_run, tmp_path, 
 
 
 def test_tuning_that_leaves_val_worse_keeps_the_starting_weights(dataset, tmp_path, opg_command):
-    (dataset / "teeth.json").unlink()
+    coco = json.loads((dataset / "teeth.json").read_text())
+    val = {i["id"] for i in coco["images"] if i["file_name"].endswith(("306.jpg", "399.jpg"))}
+    coco["images"] = [each for each in coco["images"] if each["id"] not in val]
+    coco["annotations"] = [each for each in coco["annotations"] if each["image_id"] not in val]
+    (dataset / "teeth.json").write_text(json.dumps(coco))
     shutil.rmtree(dataset / "functional")
-    ruinous = "--weak_supervision.learning_rate=1", "--weak_supervision.steps=3"
+    ruinous = [f"--localization.{x}" for x in ("learning_rate=0.01", "steps=1", "warmup_steps=0")]
     code, stderr = opg_command(
         "train",
         "--init_from=bundled",
@@ -143,7 +148,7 @@ def test_tuning_that_leaves_val_worse_keeps_the_starting_weights(dataset, tmp_pa
     assert "keeps its starting weights" in stderr
     for name in "localization.safetensors", "litert/box_head.tflite":
         assert (tmp_path / "run" / name).read_bytes() == (BUNDLED_DIR / name).read_bytes()
-    assert read_description(tmp_path / "run").steps == {"weak_supervision": 0}
+    assert read_description(tmp_path / "run").steps == {"localization": 0}
 
 
 def test_a_third_stage_from_other_weights_is_set_aside(tmp_path):
