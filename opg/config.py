@@ -164,6 +164,9 @@ class Config:
 
     seed: int = _setting(0, _NOT_NEGATIVE, "Seeds weights, sampling and augmentation.")
     imagenet: bool = _setting(True, _SWITCH, "Start both ResNets from ImageNet weights.")
+    start_share: float = _setting(
+        0.0, _SHARE, "Average the trained weights with this share of those of --init_from."
+    )
     augmentation: Augmentation = Augmentation()
     segmentation: Segmentation = Segmentation()
     localization: Localization = Localization(

@@ -44,6 +44,22 @@ def serialize_weights(network: tf_keras.Model) -> bytes:
     )
 
 
+def average_weights(content: bytes, start: Path, share: float) -> bytes:
+    """Serialized weights, moved `share` of the way back to those that they were trained on from.
+
+    That keeps more of what the start knew (Wortsman et al., 2022).
+    """
+    ours, theirs = safetensors.numpy.load(content), safetensors.numpy.load_file(start)
+    if {n: a.shape for n, a in ours.items()} != {n: a.shape for n, a in theirs.items()}:
+        raise OpgError(f"{start}: --start_share cannot average a network that the run compressed")
+    return safetensors.numpy.save(
+        {
+            name: np.average([array, theirs[name]], 0, [1 - share, share]).astype(array.dtype)
+            for name, array in ours.items()
+        }
+    )
+
+
 def load_weights(network: tf_keras.Model, path: Path) -> None:
     """Sets every weight of `network` from a file of `serialize_weights`, compressed or not."""
     try:

@@ -67,7 +67,7 @@ def train(
         weight_files = run_stages(plan, model_dir, launch)
         if not cluster.is_chief():
             return
-        digest = _replace_weights(model_dir, weight_files)
+        digest = _replace_weights(plan, model_dir, weight_files)
         seen_images.record(model_dir, data.studies, data.fold, [plan.origin] * bool(plan.inherited))
         val = Split(data.folder, "val", data.fold, data.studies)
         run = TrainedRun(plan, model_dir, launch, val, _saved_steps(plan, model_dir), digest)
@@ -88,15 +88,18 @@ def _is_finished(plan: Plan, model_dir: Path, launch: Launch) -> bool:
     )
 
 
-def _replace_weights(model_dir: Path, weight_files: Mapping[str, Path]) -> str:
+def _replace_weights(plan: Plan, model_dir: Path, weight_files: Mapping[str, Path]) -> str:
     """Gives their digest. `model.json` goes first and comes last, so it never describes others."""
     from opg.modeling.networks import WEIGHT_FILES
+    from opg.modeling.weights import average_weights
 
     (model_dir / model_folder.DESCRIPTION_FILE).unlink(missing_ok=True)
     shutil.rmtree(model_dir / CONVERTED_DIR, ignore_errors=True)
     digest = hashlib.sha256()
     for network, name in WEIGHT_FILES.items():
         content = weight_files[network].read_bytes()
+        if plan.config.start_share and network in plan.inherited:
+            content = average_weights(content, plan.origin / name, plan.config.start_share)
         write_whole(model_dir / name, content)
         digest.update(content)
     return digest.hexdigest()

@@ -16,12 +16,13 @@ SETTINGS_FILE = "settings.json"
 FORMAT_VERSION = 1
 POOL = "pool"
 
+_AFTER_TRAINING = ("start_share", "charting")
 # The folders that runs can share, each with the groups of settings that do not affect it.
 _UNAFFECTED_BY = {
-    "segmentation": ("localization", "weak_supervision", "charting"),
-    "localization": ("weak_supervision", "charting"),
-    POOL: ("weak_supervision", "charting"),
-    "weak_supervision": ("charting",),
+    "segmentation": ("localization", "weak_supervision", *_AFTER_TRAINING),
+    "localization": ("weak_supervision", *_AFTER_TRAINING),
+    POOL: ("weak_supervision", *_AFTER_TRAINING),
+    "weak_supervision": _AFTER_TRAINING,
 }
 # These only choose the training studies, and the data's digest tells which were chosen.
 _CHOOSE_STUDIES = ("weak_supervision.withheld_studies", "weak_supervision.dense_studies")

@@ -3,6 +3,7 @@ import pytest
 import tensorflow as tf
 import tf_keras
 
+from opg.errors import OpgError
 from opg.modeling import low_rank, weights
 
 RNG = np.random.default_rng(0)
@@ -54,3 +55,16 @@ def test_balancing_keeps_the_function_and_lessens_the_error_of_rounding():
         assert compressed(IMAGE).numpy() == pytest.approx(outputs, abs=1e-4)
         assert rounding_error(layer) < 0.7 * error
     assert np.array_equal(layer.kernel, rows.astype(np.float32))
+
+
+def test_averaged_weights_lie_between_the_trained_ones_and_their_start(tmp_path):
+    start, trained, path = network(), network(), tmp_path / "weights"
+    low_rank.set_factors(trained.layers[0], COLUMNS, ROWS)
+    path.write_bytes(weights.serialize_weights(start))
+    with pytest.raises(OpgError, match="compressed"):
+        weights.average_weights(weights.serialize_weights(trained), path, 0.25)
+    low_rank.set_factors(start.layers[0], COLUMNS + 4, ROWS)
+    path.write_bytes(weights.serialize_weights(start))
+    path.write_bytes(weights.average_weights(weights.serialize_weights(trained), path, 0.25))
+    weights.load_weights(trained, path)
+    assert trained.layers[0].columns.numpy() == pytest.approx(COLUMNS + 1, abs=0.01)
