@@ -37,7 +37,8 @@ def run(values: flags.FlagValues) -> int:
     if values.experiment == "tune" and not init_from:
         raise UsageError("--experiment=tune needs --init_from")
     base = model_folder.read_description(init_from).config if init_from else None
-    config = experiment.config_from(values, base)
+    # How far a model went back to its own start says nothing about this run.
+    config = experiment.config_from(values, base and dataclasses.replace(base, start_share=0.0))
     if not values.experiment and not any(values[name].present for name in config.flat()):
         raise UsageError(f"name an --experiment: {', '.join(experiment.experiment_names())}")
     launch = dataclasses.replace(shared_flags.launch_from(values), keep_worse=values.keep_worse)

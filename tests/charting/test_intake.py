@@ -31,7 +31,8 @@ def surrounded(name, pixels=CLEAN):
 def test_a_radiograph_within_a_picture_is_charted_and_no_name_is_shown(model, chart, name):
     copy = surrounded(name)
     found = model.chart(copy.pixels)
-    assert np.sum(found.positive != chart.positive) <= 4
+    # Sites are counted, since a premolar's number is a toss-up here, and six cells go with it.
+    assert (found.positive != chart.positive).any(axis=1).sum() <= 3
     assert copy.text.any() and not intake.shows_text(copy, found)
 
 

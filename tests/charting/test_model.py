@@ -61,7 +61,8 @@ def test_litert_and_tensorflow_give_the_same_charts(model, studies):
     differing = (ours >= model.thresholds) != (theirs >= model.thresholds)
     # A speck at the edge of the U-Net's belief can come and go with int8's rounding.
     assert sure.mean() > 0.95 and differing[sure].sum() <= 1
-    assert np.abs(ours - theirs).mean() < 0.01
+    gaps = np.abs(ours - theirs).mean(axis=(1, 2))
+    assert gaps.max() < 0.01 and gaps.mean() < 0.005
     for one, other in zip(*charts, strict=True):
         assert np.mean(one.functional_pixels() == other.functional_pixels()) > 0.99
 

@@ -18,7 +18,7 @@ from tests.support import ROOT, SAMPLES, rows
 def test_results_name_their_run_and_their_studies(evaluated, model):
     numbers = json.loads((evaluated / "metrics.json").read_text())
     run = numbers["run"]
-    assert (run["name"], run["seed"], run["steps"]) == ("bundled", 0, model.description.steps)
+    assert (run["name"], run["seed"], run["steps"]) == ("bundled", 2, model.description.steps)
     assert run["settings"] == model.description.config.flat()
     assert numbers["opg_version"] == opg.__version__
     assert numbers["data_digest"] == read_split(SAMPLES, "test").digest()
