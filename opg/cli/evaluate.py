@@ -7,6 +7,7 @@ are then fitted again on split `val`.
 """
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 from absl import flags
@@ -55,18 +56,20 @@ def run(values: flags.FlagValues) -> int:
         if values[name].present:
             raise UsageError(f"--{name} {'cannot go with' if from_file else 'needs'} --predictions")
     split = read_split(Path(values.data_dir), values.split.lower(), shared_flags.fold_from(values))
-    output_dir.mkdir(parents=True, exist_ok=True)
-    evaluation = (_evaluate_file if from_file else _evaluate_model)(values, split)
+    measure = (_file_evaluation if from_file else _model_evaluation)(values, split)
+    output_dir.mkdir(parents=True, exist_ok=True)  # A bad folder fails before the long work.
+    evaluation = measure()
     report.write_report(output_dir, evaluation)
     _log.info("%s; see %s", _headlines(evaluation), output_dir / report.PAGE_FILE)
     return 0
 
 
-def _evaluate_file(values: flags.FlagValues, split: Split) -> Evaluation:
-    return evaluate_predictions(Path(values.predictions), split, values.numbering, values.min_score)
+def _file_evaluation(values: flags.FlagValues, split: Split) -> Callable[[], Evaluation]:
+    path = Path(values.predictions)
+    return lambda: evaluate_predictions(path, split, values.numbering, values.min_score)
 
 
-def _evaluate_model(values: flags.FlagValues, split: Split) -> Evaluation:
+def _model_evaluation(values: flags.FlagValues, split: Split) -> Callable[[], Evaluation]:
     # The networks' libraries take a second to import, and a file of predictions needs none.
     from opg.charting.model import Model
     from opg.evaluation.evaluate import evaluate
@@ -81,7 +84,7 @@ def _evaluate_model(values: flags.FlagValues, split: Split) -> Evaluation:
         model = refit(model, model.description.config.override(given).charting, split.read_val())
     # A chart on each core is faster than each chart on all. TensorFlow spreads its own work.
     workers = min(model.threads, len(split.studies)) if model.runtime == "litert" else 1
-    return evaluate(model.with_threads(model.threads // workers), split, workers)
+    return lambda: evaluate(model.with_threads(model.threads // workers), split, workers)
 
 
 def _headlines(evaluation: Evaluation) -> str:
