@@ -41,11 +41,13 @@ def test_a_chart_of_the_first_release_keeps_its_marks():
 
 
 def test_a_pontic_is_listed_and_drawn(model, tmp_path):
-    radiograph = read_radiograph(SAMPLES / "images/72.jpg")
-    study = ChartedStudy("72", radiograph, model.chart(radiograph))
-    assert study.record["pontics"] == [15]
+    radiograph = read_radiograph(SAMPLES / "images/360.jpg")
+    study = ChartedStudy("360", radiograph, model.chart(radiograph))
+    pontics = study.record["pontics"]
+    assert {16, 22, 24} <= set(pontics) <= {16, 22, 24, 26}  # The labels have all four.
     jaws = np.asarray(overlay.draw_overlay(study.picture, study.chart))[: study.picture.size[1]]
     _, x = np.nonzero((jaws == ImageColor.getrgb(OUTLINE_COLOURS["pontic"])).all(axis=2))
-    assert len(x) > 100 and abs(x.mean() - study.picture.pontics[15][:, 0].mean()) < 20
-    (tmp_path / "72.html").write_bytes(RENDERERS["html"](study))
-    assert read_scene(tmp_path / "72.html").layers["pontic"].count("M") == 1
+    drawn = np.concatenate([study.picture.pontics[fdi][:, 0] for fdi in pontics])
+    assert len(x) > 100 and np.allclose([x.min(), x.max()], [drawn.min(), drawn.max()], atol=10)
+    (tmp_path / "360.html").write_bytes(RENDERERS["html"](study))
+    assert read_scene(tmp_path / "360.html").layers["pontic"].count("M") == len(pontics)

@@ -52,8 +52,9 @@ def test_a_pontic_is_crown_over_a_gap_that_an_abutment_holds(found, painted, sit
 
 
 def test_a_real_pontic_is_missing_and_follows_a_mirrored_radiograph(model):
-    pixels = read_radiograph(SAMPLES / "images/72.jpg").pixels
+    pixels = read_radiograph(SAMPLES / "images/360.jpg").pixels
     chart, turned = model.chart(pixels), model.chart(pixels[:, ::-1], mirrored=True)
-    assert chart.pontic_sites == turned.pontic_sites == [15] and 15 in chart.sites("missing")
+    assert chart.pontic_sites == turned.pontic_sites
+    assert {16, 22, 24} <= set(chart.pontic_sites) <= set(chart.sites("missing"))
     ours, theirs = (each.pontics[0].outline[:, 0].mean() for each in (chart, turned))
     assert ours < chart.width / 2 and ours + theirs == pytest.approx(chart.width, abs=1)
