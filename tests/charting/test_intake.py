@@ -28,11 +28,12 @@ def surrounded(name, pixels=CLEAN):
 
 
 @pytest.mark.parametrize("name", surroundings.SURROUNDINGS)
-def test_a_radiograph_within_a_picture_is_charted_and_no_name_is_shown(model, chart, name):
-    copy = surrounded(name)
+def test_a_radiograph_within_a_picture_is_charted_and_no_name_is_shown(model, name):
+    # No number is a toss-up in this study. tools/input_check.py measures the harder ones.
+    pixels = read_radiograph(SAMPLES / "images/87.jpg").pixels
+    copy = surrounded(name, pixels)
     found = model.chart(copy.pixels)
-    # Sites are counted, since a premolar's number is a toss-up here, and six cells go with it.
-    assert (found.positive != chart.positive).any(axis=1).sum() <= 3
+    assert (found.positive != model.chart(pixels).positive).sum() <= 2
     assert copy.text.any() and not intake.shows_text(copy, found)
 
 
