@@ -14,7 +14,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from opg import dentition
 from opg.data.study import LabelledObject
+from opg.evaluation.robustness.markup import draw_markup
 from opg.geometry import Box
+from opg.resizing import scale_pixels
 
 Teeth = Sequence[LabelledObject]
 
@@ -27,6 +29,7 @@ class Copy:
 
     pixels: np.ndarray  # uint8, grey or RGB
     impacted: LabelledObject | None = None  # a tooth that has been moved into the bone
+    control: np.ndarray | None = None  # takes the original's place, if the copy has another size
 
 
 # From grey pixels and their teeth. None means that the study does not lend itself to it.
@@ -42,9 +45,13 @@ def shifted(rng: np.random.Generator, pixels: np.ndarray, _: Teeth) -> Copy:
 
 def resaved(_: np.random.Generator, pixels: np.ndarray, __: Teeth) -> Copy:
     """As a JPEG of Pillow's default quality."""
+    return Copy(_saved(pixels, "L", "JPEG", 75))
+
+
+def _saved(pixels: np.ndarray, mode: str, file_format: str, quality: int) -> np.ndarray:
     saved = io.BytesIO()
-    Image.fromarray(pixels).save(saved, "JPEG", quality=75)
-    return Copy(np.asarray(Image.open(saved)))
+    Image.fromarray(pixels).convert(mode).save(saved, file_format, quality=quality)
+    return np.asarray(Image.open(saved))
 
 
 def annotated(rng: np.random.Generator, pixels: np.ndarray, teeth: Teeth) -> Copy | None:
@@ -79,6 +86,18 @@ def _arrow(
 
 def _font(size: float) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)
+
+
+def marked_up(rng: np.random.Generator, pixels: np.ndarray, teeth: Teeth) -> Copy | None:
+    """Six drawings in a random style, 1,000 to 3,000 pixels wide, lossless or JPEG, RGB or grey."""
+    if len(teeth) < 6:
+        return None
+    scale = 1000 * 3 ** rng.random() / pixels.shape[1]
+    undrawn = scale_pixels(pixels, *(round(scale * side) for side in pixels.shape))
+    places = [scale * teeth[index].centre for index in rng.choice(len(teeth), 6, replace=False)]
+    mode, file_format = "L" if rng.random() < 0.25 else "RGB", str(rng.choice(["BMP", "JPEG"]))
+    saving = mode, file_format, int(rng.integers(75, 96))
+    return Copy(_saved(draw_markup(rng, undrawn, places), *saving), None, _saved(undrawn, *saving))
 
 
 def closed(_: np.random.Generator, pixels: np.ndarray, teeth: Teeth) -> Copy | None:
@@ -149,6 +168,7 @@ ALTERATIONS: dict[str, Alteration] = {
     "shifted": shifted,
     "resaved": resaved,
     "annotated": annotated,
+    "marked_up": marked_up,
     "closed": closed,
     "impacted_canine": impacted_canine,
 }

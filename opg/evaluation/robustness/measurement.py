@@ -48,7 +48,10 @@ def measure(model: Model, studies: Iterable[Study], names: Sequence[str]) -> tup
             rng = np.random.default_rng(zlib.crc32(f"{study.name} {name}".encode()))
             if copy := ALTERATIONS[name](rng, pixels, teeth):
                 chart = model.chart(copy.pixels, chart_anyway=True)
-                changes[name].append(compare(original, chart, copy.impacted))
+                control = original
+                if copy.control is not None:
+                    control = model.chart(copy.control, chart_anyway=True)
+                changes[name].append(compare(control, chart, copy.impacted))
     groups = {
         name: [(truth, positive) for has, truth, positive in charted if has == wanted]
         for name, wanted in (("with braces", True), ("without braces", False))
