@@ -14,6 +14,7 @@ REASONS = {
     "finding": "{finding} is uncertain.",
     "shared_work": "Dental work here may belong to another tooth.",
     "bare_root_filling": "A root filling without a filling or crown may be a drawn line.",
+    "drawn_over": "A drawn line or letter hid part of this site, and was painted out.",
     "outside": "This site lies partly or wholly outside the picture.",
     "primary": "A primary tooth may be here, which the chart has no place for.",
     "unsure": "The model is unsure here.",

@@ -12,6 +12,7 @@ from opg import dentition
 from opg.chart import Chart, Provenance
 from opg.charting import model_folder, objects, sheets, solver
 from opg.charting.calibration import choose_pipeline
+from opg.charting.ink_marks import ink_marks
 from opg.charting.input_check import InputCheck
 from opg.charting.jaw_search import JawSearch, fill_view
 from opg.charting.jaws import Jaws
@@ -20,6 +21,7 @@ from opg.config import DECODERS, RUNTIMES
 from opg.errors import RefusalError, UsageError
 from opg.extras import require_train
 from opg.files import new_folder
+from opg.ink.erasing import erase_ink
 from opg.reading.radiograph import Radiograph, radiograph_from_array, read_radiograph
 from opg.runtimes import litert, loading
 from opg.runtimes.networks import Networks
@@ -127,11 +129,12 @@ class Model:
             name, radiograph = os.fspath(source), read_radiograph(Path(source))
         if mirrored:
             radiograph = radiograph.assuming_mirrored()
+        radiograph, ink = erase_ink(radiograph)
         radiograph, objection, chart = self._examine(radiograph)
         if objection and not chart_anyway:
             raise RefusalError(name, objection)
         chart = chart or self._chart(radiograph)
-        marks = *chart.marks, *site_marks(chart)
+        marks = *chart.marks, *site_marks(chart), *ink_marks(chart, ink)
         return dataclasses.replace(chart, objection=objection, marks=marks)
 
     def _examine(self, radiograph: Radiograph) -> tuple[Radiograph, str | None, Chart | None]:

@@ -24,7 +24,7 @@ def legacy_digest(path: Path) -> str | None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # pydicom's may quote a patient's name.
             if not dicom.is_dicom(read_head(path)):
-                return pixel_digest(to_8_bit_grey(pictures.decode_picture(path), path))
+                return pixel_digest(to_8_bit_grey(pictures.decode_picture(path)[0], path))
             with dicom.open_image(path) as dataset:
                 return pixel_digest(to_8_bit_grey(_windowed(dataset), path))
     except RefusalError:

@@ -33,8 +33,11 @@ _WHITE_IS_ZERO, _RGB = 0, 2  # a TIFF's photometric interpretations
 _SEPARATE_PLANES = 2  # a TIFF's planar configuration
 
 
-def decode_picture(path: Path) -> np.ndarray:
-    """Pixels at the file's own depth, turned upright as its EXIF data says."""
+def decode_picture(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
+    """Pixels at the file's own depth, turned upright as its EXIF data says.
+
+    Where Pillow has turned colour into grey, the RGB pixels come second.
+    """
     try:
         # Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles a turned one.
         with path.open("rb") as file, Image.open(file, formats=_PILLOW_FORMATS) as image:
@@ -46,7 +49,7 @@ def decode_picture(path: Path) -> np.ndarray:
     except Image.DecompressionBombError as error:
         raise RefusalError(path, limits.TOO_LARGE) from error
     except Image.UnidentifiedImageError:
-        return _decode_without_pillow(path)
+        return _decode_without_pillow(path), None
     except (OSError, SyntaxError, ValueError, EOFError, TypeError, RuntimeError) as error:
         raise RefusalError(path, f"damaged or truncated ({error})") from error
 
@@ -108,19 +111,21 @@ def _has_second_page(image: Image.Image) -> bool:
     return is_page
 
 
-def _pixels(path: Path, image: Image.Image) -> np.ndarray:
+def _pixels(path: Path, image: Image.Image) -> tuple[np.ndarray, np.ndarray | None]:
     is_deep_grey = image.mode.startswith(("I", "F"))
     if image.format == "TIFF" and not is_deep_grey and _has_deep_planes(image):
-        return _decode_without_pillow(path)
+        return _decode_without_pillow(path), None
     if not is_deep_grey and ";16" in str(getattr(image, "tile", "")) and image.format != "BMP":
         image.load()  # OpenCV would let a truncated file pass.
-        return _deep_colour(path)
+        return _deep_colour(path), None
     inverted = image.getexif().get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO
     upright = ImageOps.exif_transpose(image)
     if not is_deep_grey:
-        return np.asarray(upright.convert("L"))
+        is_grey = upright.mode in ("1", "L", "LA")
+        rgb = None if is_grey else np.asarray(upright.convert("RGB"))
+        return np.asarray(upright.convert("L")), rgb
     pixels = np.asarray(upright)
-    return pixels.max() - pixels if inverted and image.format == "TIFF" else pixels
+    return pixels.max() - pixels if inverted and image.format == "TIFF" else pixels, None
 
 
 def _has_deep_planes(image: Image.Image) -> bool:

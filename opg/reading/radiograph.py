@@ -25,6 +25,7 @@ class Radiograph:
     pixels: np.ndarray  # uint8 [height, width]
     framing: Box  # where the view lies, in pixels
     sides_from: str  # what settled `framing.mirrored`: "file", "user" or "convention"
+    colours: np.ndarray | None = None  # uint8 RGB, if the image has any. They give away ink.
 
     @property
     def view(self) -> np.ndarray:
@@ -40,7 +41,8 @@ class Radiograph:
         """With the patient's right on the image's right, unless its file says which side it is."""
         if self.sides_from == "file":
             return self
-        return Radiograph(self.pixels, dataclasses.replace(self.framing, mirrored=True), "user")
+        framing = dataclasses.replace(self.framing, mirrored=True)
+        return dataclasses.replace(self, framing=framing, sides_from="user")
 
 
 def pixel_digest(pixels: np.ndarray) -> str:
@@ -67,7 +69,8 @@ def read_radiograph(path: Path) -> Radiograph:
         if dicom.is_dicom(read_head(path)):
             pixels, mirrored = dicom.decode_dicom(path)
             return radiograph_from_array(pixels, path, mirrored)
-        return radiograph_from_array(pictures.decode_picture(path), path)
+        pixels, rgb = pictures.decode_picture(path)
+        return dataclasses.replace(radiograph_from_array(pixels, path), colours=_colours(rgb))
 
 
 def radiograph_from_array(
@@ -78,7 +81,22 @@ def radiograph_from_array(
     framing = find_framing(pixels, bool(mirrored))
     if min(framing.size) < limits.MIN_HEIGHT / 2:
         raise RefusalError(source, "the image is blank, or holds no radiograph")
-    return Radiograph(pixels, framing, "convention" if mirrored is None else "file")
+    return Radiograph(
+        pixels, framing, "convention" if mirrored is None else "file", _colours(array)
+    )
+
+
+def _colours(array: np.ndarray | None) -> np.ndarray | None:
+    """None for grey, even if it is stored in three channels."""
+    if array is None or array.ndim == 2 or array.shape[2] < 3:
+        return None
+    rgb = array[..., :3]
+    if all(np.array_equal(rgb[::2, ::2, 1], rgb[::2, ::2, other]) for other in (0, 2)):
+        return None
+    if rgb.dtype == np.uint8:
+        return rgb
+    low, high = float(rgb.min()), float(rgb.max())
+    return ((rgb.astype(np.float32) - low) * (255 / (high - low))).astype(np.uint8)
 
 
 def to_8_bit_grey(array: np.ndarray, source: object) -> np.ndarray:

@@ -17,6 +17,7 @@ from opg.data.augmentation.dental_work import Scene
 from opg.data.augmentation.shifted_copy import shifted_copy
 from opg.data.study import BRACES, MAX_OBJECTS, LabelledObject, Study, read_functional_map
 from opg.dentition import Function
+from opg.ink.erasing import erase_ink
 from opg.reading.radiograph import Radiograph, read_radiograph
 from opg.resizing import scale_labels, scale_pixels
 from opg.training import progress
@@ -65,7 +66,7 @@ class SegmentationExamples:
         # The crowns of back teeth, each with its study, by whether that has braces.
         self._crowns: dict[bool, list[tuple[int, np.ndarray]]] = {False: [], True: []}
         for index, study in enumerate(studies):
-            radiograph = read_radiograph(study.image_path)
+            radiograph, _ = erase_ink(read_radiograph(study.image_path))
             pair = self._scaled_pair(study, radiograph)
             objects = _scaled_objects(study, radiograph, pair[0])
             self._objects.append(objects if study.numbering_is_sound else [])
@@ -185,7 +186,8 @@ class _WholeStudyExamples:
         return self._epoch[shuffled_index(self._config.seed, index, len(self._epoch))]
 
     def _scale(self, study: Study, stem: Path, segment: Segmenter) -> _ScaledStudy:
-        settings, radiograph = self._config.localization, read_radiograph(study.image_path)
+        settings = self._config.localization
+        radiograph, _ = erase_ink(read_radiograph(study.image_path))
         pixels = radiograph.view
         # A close view needs more detail than the detector's size holds; the maps have no more.
         close = self._config.augmentation.other_machines and not settings.functional_map

@@ -23,10 +23,11 @@ def test_a_copy_differs_a_little_and_repeats(studies, name):
     study = studies["51"]
     pixels = read_radiograph(study.image_path).pixels
     first, second = (
-        ALTERATIONS[name](np.random.default_rng(0), pixels, study.objects).pixels for _ in range(2)
+        ALTERATIONS[name](np.random.default_rng(0), pixels, study.objects) for _ in range(2)
     )
-    assert np.array_equal(first, second)
-    assert 0 < np.abs(np.atleast_3d(first).astype(int) - pixels[..., None]).mean() < 20
+    assert np.array_equal(first.pixels, second.pixels)
+    control = pixels if first.control is None else first.control
+    assert 0 < np.abs(np.atleast_3d(first.pixels).astype(int) - np.atleast_3d(control)).mean() < 20
 
 
 def test_changed_cells_are_counted_a_study(chart):

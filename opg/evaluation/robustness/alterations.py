@@ -93,7 +93,7 @@ def marked_up(rng: np.random.Generator, pixels: np.ndarray, teeth: Teeth) -> Cop
     if len(teeth) < 6:
         return None
     scale = 1000 * 3 ** rng.random() / pixels.shape[1]
-    undrawn = scale_pixels(pixels, *(round(scale * side) for side in pixels.shape))
+    undrawn = scale_pixels(pixels, round(scale * len(pixels)), round(scale * pixels.shape[1]))
     places = [scale * teeth[index].centre for index in rng.choice(len(teeth), 6, replace=False)]
     mode, file_format = "L" if rng.random() < 0.25 else "RGB", str(rng.choice(["BMP", "JPEG"]))
     saving = mode, file_format, int(rng.integers(75, 96))

@@ -14,6 +14,7 @@ from opg.charting.decoding import Detection
 from opg.charting.findings import MeasuredObject
 from opg.data.study import Study
 from opg.evaluation import detection, matching
+from opg.ink.erasing import erase_ink
 from opg.reading.radiograph import read_radiograph
 from opg.runtimes.networks import Networks
 
@@ -52,7 +53,7 @@ def run_trials(
 
 
 def _run_on(pipeline: Pipeline, networks: Networks, study: Study, trials: Sequence[Trial]) -> None:
-    radiograph = read_radiograph(study.image_path)
+    radiograph, _ = erase_ink(read_radiograph(study.image_path))
     outputs = pipeline.run_networks(networks, radiograph.view)
 
     def outcome(teeth: Sequence[Detection]) -> Outcome:

@@ -1,0 +1,1 @@
+"""What was drawn on a radiograph is found and inpainted before any network sees it."""
