@@ -12,6 +12,8 @@ REASONS = {
     "neighbour": "The tooth beside it may belong here.",
     "presence": "It is unclear whether a tooth is here.",
     "finding": "{finding} is uncertain.",
+    "braces": "Braces here may look like a filling, or hide one.",
+    "overlap": "Overlapping teeth here may look like a filling, or hide one.",
     "shared_work": "Dental work here may belong to another tooth.",
     "bare_root_filling": "A root filling without a filling or crown may be a drawn line.",
     "drawn_over": "A drawn line or letter hid part of this site, and was painted out.",

@@ -54,6 +54,11 @@ class Candidates:
         pasted = cv2.warpAffine(np.ascontiguousarray(soft), to_patch, (width, height))
         return Mask(origin[0], origin[1], pasted >= 0.5)
 
+    def likely_masks(self, grid: Sequence[int]) -> dict[int, "Mask"]:
+        """By candidate, of those that are likelier to be there than not."""
+        classes = self.likeliest_classes
+        return {int(n): self.mask(n, classes[n], grid) for n in np.flatnonzero(self.presence > 0.5)}
+
     def overlaps(self, candidates: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """The paper's q: the IoU between the masks of A (candidate, class) pairs, as [A, A].
 

@@ -30,6 +30,7 @@ class NetworkOutputs:
     candidates: Candidates
     functional: np.ndarray  # float [height, width, 7]: the logits of the paper's S
     box: Box = WHOLE  # the part of the radiograph's view that the candidates and the map span
+    lookalikes: np.ndarray | None = None  # as `compact.lookalikes` gives them, in that pipeline
     # A cache by candidate and mask channel, valid as long as the boxes, masks and map are the same.
     regions: dict[tuple[int, int], Region | None] = dataclasses.field(default_factory=dict)
 

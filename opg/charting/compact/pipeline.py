@@ -1,7 +1,7 @@
 """The compact pipeline, which the bundled model uses.
 
-    find the jaws -> U-Net and a second detector pass -> merge -> number together -> anatomy
-    -> ownership -> probabilities -> marks and pontics
+    find the jaws -> U-Net and a second detector pass -> merge -> impacted teeth
+    -> number together -> look-alikes -> anatomy -> ownership -> probabilities -> marks and pontics
 
 The `--charting.*` switches skip steps. Without `close_look`, each network sees the whole view once.
 Without `anatomy`, Eq. 1 decodes. Without `probabilities`, the scores are area fractions.
@@ -9,14 +9,22 @@ Without `anatomy`, Eq. 1 decodes. Without `probabilities`, the scores are area f
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from opg.chart import ChartObject
 from opg.charting import findings, implant_sites, objects
 from opg.charting.candidates import Candidates
-from opg.charting.compact import merge_candidates, passes, pontics, probabilities, review_marks
+from opg.charting.compact import (
+    impacted_teeth,
+    lookalikes,
+    merge_candidates,
+    passes,
+    pontics,
+    probabilities,
+    review_marks,
+)
 from opg.charting.compact.anatomy import Anatomy
 from opg.charting.compact.passes import DetectorPass
 from opg.charting.decoding import Decoded, Detection
@@ -31,6 +39,13 @@ from opg.resizing import scale_pixels
 from opg.runtimes.networks import Networks
 
 Decoder = Anatomy | Coherence | Nms
+
+
+class _Passes(NamedTuple):
+    detector: list[DetectorPass]
+    pixels: np.ndarray  # what the U-Net saw
+    functional: np.ndarray  # its logits
+    box: Box  # where both lie in the view
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,16 +107,15 @@ class CompactPipeline:
     def run_networks(self, networks: Networks, view: np.ndarray) -> NetworkOutputs:
         """One candidate an object, numbered among the others, and the functional map."""
         run = self._run_on_jaws if self.config.charting.close_look else self._run_on_whole_view
-        detector_passes, functional, box = run(networks, view)
-        merged = self._merge_and_number(detector_passes, box)
-        outputs = NetworkOutputs(merged, functional, box)
+        detector_passes, pixels, functional, box = run(networks, view)
+        merged = self._merge_and_number(detector_passes, functional, box)
+        functional, discounted = lookalikes.discount_lookalikes(merged, functional, pixels)
+        outputs = NetworkOutputs(merged, functional, box, discounted)
         implant_shares = outputs.shares[:, Function.IMPLANT, 0]
         candidates = merge_candidates.tell_implants(merged, implant_shares)
         return dataclasses.replace(outputs, candidates=candidates)
 
-    def _run_on_jaws(
-        self, networks: Networks, view: np.ndarray
-    ) -> tuple[list[DetectorPass], np.ndarray, Box]:
+    def _run_on_jaws(self, networks: Networks, view: np.ndarray) -> _Passes:
         """One pass finds the jaws. The U-Net sees them, and a second pass sees them mirrored."""
         size = self.config.localization.height, self.config.localization.width
         first = DetectorPass.run(networks, WHOLE, scale_pixels(view, *size))
@@ -111,18 +125,19 @@ class CompactPipeline:
         second = DetectorPass.run(
             networks, jaws.mirror(), scale_pixels(close, *size, WHOLE.mirror())
         )
-        return [first, second], functional, jaws
+        return _Passes([first, second], close, functional, jaws)
 
-    def _run_on_whole_view(
-        self, networks: Networks, view: np.ndarray
-    ) -> tuple[list[DetectorPass], np.ndarray, Box]:
+    def _run_on_whole_view(self, networks: Networks, view: np.ndarray) -> _Passes:
         settings = self.config.localization
-        functional = networks.segment(scale_pixels(view, *self.config.segmented_size))
+        whole = scale_pixels(view, *self.config.segmented_size)
+        functional = networks.segment(whole)
         pixels = scale_pixels(view, settings.height, settings.width)
         shown = functional if settings.functional_map else None
-        return [DetectorPass.run(networks, WHOLE, pixels, shown)], functional, WHOLE
+        return _Passes([DetectorPass.run(networks, WHOLE, pixels, shown)], whole, functional, WHOLE)
 
-    def _merge_and_number(self, detector_passes: Sequence[DetectorPass], box: Box) -> Candidates:
+    def _merge_and_number(
+        self, detector_passes: Sequence[DetectorPass], functional: np.ndarray, box: Box
+    ) -> Candidates:
         """Merges the candidates into objects, which the numbering head then sees together."""
         classes, boxes = merge_candidates.merge_passes(
             [(each.probabilities, each.boxes) for each in detector_passes]
@@ -130,7 +145,9 @@ class CompactPipeline:
         masks = detector_passes[-1].outline(boxes)
         merged = Candidates(classes, box.boxes_to_relative(boxes), masks)
         merged = merge_candidates.without_repeats(merged)
+        merged = impacted_teeth.with_impacted_teeth(merged, functional)
         real = merged.presence > merge_candidates.MIN_NUMBERED_PRESENCE
+        boxes = box.boxes_to_absolute(merged.boxes)
         numbers = [each.number(boxes, real) for each in detector_passes]
         return merge_candidates.renumbered(merged, numbers, real)
 

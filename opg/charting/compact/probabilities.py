@@ -1,8 +1,9 @@
 """Findings and numbers as probabilities, each from a logistic model with three or four weights.
 
 An object has a finding with the probability expit(b + v logit(mean) + w logit(peak)), where mean
-and peak are those of the finding's class within the object's mask. A site's probability sums those
-of the objects, each weighted by how likely it is to be at that site.
+and peak are those of the finding's class within the object's mask. A filling has a fourth weight,
+for incisors, whose fillings are fainter. A site's probability sums those of the objects, each
+weighted by how likely it is to be at that site.
 
 For `missing`, the two features are whether a tooth is charted at the site, and how likely one is.
 For a tooth's `NUMBER`, there are three: that number's probability, how many teeth the arch lacks,
@@ -28,11 +29,13 @@ THRESHOLD = 0.45
 # With few cases in `val`, the fit stays close to these, which follow the networks' probabilities.
 PRIOR_WEIGHTS: dict[str, list[float]] = {name: [1.0, 1.0, 0.0] for name in dentition.FINDINGS} | {
     "missing": [0.0, -1.0, -0.7],
+    "restoration": [-2.0, 0.0, 0.8, 0.0],  # A filling may be any share of its tooth.
     NUMBER: [0.0, 1.0, 0.0, 0.0],
 }
 
 _DECODER_WEIGHT = 0.5  # how much the decoder's choice counts, against the detector's probabilities
 _TOOTH, _IMPLANT = 0, 1
+_IS_INCISOR = np.mod(dentition.SITES, 10) <= 2
 # [32, 32]: each site's arch, less the wisdom teeth, whose absence moves no other tooth.
 _ARCH_OF = dentition.IN_ONE_ARCH * (np.mod(dentition.SITES, 10) < 8)[:, None]
 
@@ -45,6 +48,7 @@ class Evidence:
     charted: np.ndarray  # the same shape: 1 where the decoder put the object
     shares: np.ndarray  # [K, 7 classes, mean or peak], without a neighbour's dental work
     contested: np.ndarray  # bool [K]: whether some dental work lies well within it and another
+    lookalikes: np.ndarray  # bool [K, causes]: whether a filling in it was discounted
     disagreement: np.ndarray  # [K], from 0 to 1: between the passes, about its number
 
     @staticmethod
@@ -59,8 +63,10 @@ class Evidence:
             charted[each.candidate, kind, dentition.SITE_INDEX[each.charted.fdi]] = 1
         teeth = {each.candidate: each.mask for each in objects if each.charted.kind == "tooth"}
         owned, disagreement = assign_dental_work(outputs, teeth), outputs.candidates.disagreement
-        assert disagreement is not None
-        return Evidence(likely, charted, owned.shares, owned.contested, disagreement)
+        assert disagreement is not None and outputs.lookalikes is not None
+        return Evidence(
+            likely, charted, owned.shares, owned.contested, outputs.lookalikes, disagreement
+        )
 
     @staticmethod
     def stack(studies: Sequence["Evidence"]) -> "Evidence":
@@ -75,14 +81,14 @@ def finding_probability(evidence: Evidence, finding: str, weights: Sequence[floa
         return _number_probability(evidence, weights).max(axis=-2)
     kind = _IMPLANT if finding == "implant" else _TOOTH
     likely, charted = evidence.likely[..., kind, :], evidence.charted[..., kind, :]
-    bias, first, second = weights
+    bias, first, second, *on_incisors = weights
     if finding == "missing":
         expected = smoothed_logit(np.minimum(likely.sum(axis=-2), 1))
         return expit(bias + first * charted.max(axis=-2) + second * expected)
     logits = smoothed_logit(evidence.shares[..., dentition.FINDING_FUNCTION[finding], :])
-    of_object = expit(bias + logits @ (first, second))
+    log_odds = (bias + logits @ (first, second))[..., None] + sum(on_incisors) * _IS_INCISOR
     at_site = _DECODER_WEIGHT * charted + (1 - _DECODER_WEIGHT) * likely
-    return np.sum(at_site * of_object[..., None], axis=-2) / np.maximum(at_site.sum(axis=-2), 1)
+    return np.sum(at_site * expit(log_odds), axis=-2) / np.maximum(at_site.sum(axis=-2), 1)
 
 
 def site_scores(

@@ -10,6 +10,7 @@ import numpy as np
 
 from opg import dentition
 from opg.chart import ChartObject
+from opg.charting.compact.lookalikes import CAUSES
 from opg.charting.compact.probabilities import Evidence
 from opg.marks import Mark
 
@@ -20,6 +21,7 @@ MAX_RISK = 1.0  # so that a doubt of this size is always marked
 _NEAR_THRESHOLD = 0.35  # A cell that is so likely to be wrong may flip at the slightest change.
 _WRONG_NUMBER = 3  # cells. On `val`, 2 caught no more wrong cells, and fewer wrong numbers.
 _SHARE_OF_LARGEST = 0.5  # A smaller doubt than this adds to a site's risk, but is not named.
+_RESTORATION = dentition.FINDING_INDEX["restoration"]
 
 # Each doubt [32 sites], by the reason and the finding of its mark.
 Doubts = dict[tuple[str, str | None], np.ndarray]
@@ -42,11 +44,13 @@ def site_doubts(
         misnumbered[site] = max(misnumbered[site], 1 - each.score)
     # A misnumbered tooth belongs on either side of its site, and would bring its findings there.
     at_stake = dentition.ADJACENT * (positive[:, None] != positive).sum(axis=2)
+    lookalikes = evidence.lookalikes.T @ evidence.charted[:, 0] * wrong[:, _RESTORATION]
     return {
         ("number", None): _WRONG_NUMBER * misnumbered,
         ("neighbour", None): at_stake @ misnumbered / 2,
         ("presence", "missing"): wrong[:, 0],
         **{("finding", name): wrong[:, n] for name, n in dentition.FINDING_INDEX.items() if n},
+        **{(cause, "restoration"): doubt for cause, doubt in zip(CAUSES, lookalikes, strict=True)},
         ("shared_work", None): evidence.contested @ evidence.charted[:, 0],
         # A canal is filled through the crown, so this is often a drawn line or a wire.
         ("bare_root_filling", "root_filled"): 1.0 * (root_filled & ~crowned & ~restored),
