@@ -19,6 +19,7 @@ REASONS = {
     "drawn_over": "A drawn line or letter hid part of this site, and was painted out.",
     "outside": "This site lies partly or wholly outside the picture.",
     "primary": "A primary tooth may be here, which the chart has no place for.",
+    "uncharted": "A tooth seems to be here that has no outline.",
     "unsure": "The model is unsure here.",
 }
 
