@@ -105,6 +105,11 @@ def test_a_short_canine_and_a_tooth_without_an_outline_may_be_primary(chart):
     assert marked(site_marks(altered), "primary") - marked(chart.marks, "primary") == {13, 34}
 
 
+def test_a_molar_without_an_outline_is_marked(chart):
+    altered = dataclasses.replace(chart, objects=tuple(o for o in chart.objects if o.fdi != 46))
+    assert marked(site_marks(altered), "uncharted") - marked(chart.marks, "uncharted") == {46}
+
+
 def test_the_frame_of_usual_jaws_is_the_box_that_they_were_put_in():
     box = Box(0.3, 0.1, 0.8, 0.7)
     jaws = Jaws(dict(zip(SITES, box.to_absolute(usual_places())[:, None], strict=True)))

@@ -28,6 +28,7 @@ def drawn(found, painted):
         sites=np.eye(32)[[dentition.SITE_INDEX[fdi] for _, fdi, _ in found]],
         disagreement=np.zeros(len(found)),
     )
-    outputs = NetworkOutputs(candidates, 12 * np.eye(7, dtype=np.float32)[labels])
+    logits = 12 * np.eye(7, dtype=np.float32)[labels]
+    outputs = NetworkOutputs(candidates, logits, lookalikes=np.zeros((len(found), 2), bool))
     sites = {Detection(n, class_, 1.0): found[n][1] for n, class_ in enumerate(classes)}
     return outputs, objects.measure_objects(outputs, sites)

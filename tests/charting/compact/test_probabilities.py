@@ -16,7 +16,9 @@ from opg.training.calibration.fitting import fit_weights
 
 def evidence_of(likely, charted, shares, disagreement=0):
     each = np.zeros(shares.shape[:-2])
-    return Evidence(likely, charted, shares, each > 0, each + disagreement)
+    return Evidence(
+        likely, charted, shares, each > 0, np.zeros((*each.shape, 2)), each + disagreement
+    )
 
 
 def test_a_number_is_less_sure_if_the_passes_disagree_unless_the_model_has_no_weight_for_it():
@@ -62,7 +64,7 @@ def test_fitting_finds_the_weights_that_made_the_labels():
     sure = np.zeros((150, 32, 2, 32))
     sure[:, range(32), 0, range(32)] = 1
     evidence = evidence_of(sure, sure, rng.beta(0.5, 1, (150, 32, 7, 2)))
-    weights = [-1, 0.4, 0.9]
+    weights = [-1, 0.4, 0.9, 0.6]
     truth = rng.random((150, 32)) < finding_probability(evidence, "restoration", weights)
     fitted = fit_weights(evidence, "restoration", truth.ravel().astype(float))
     assert fitted == pytest.approx(weights, abs=0.15)

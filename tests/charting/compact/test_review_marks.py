@@ -12,7 +12,7 @@ from opg.marks import Mark
 THRESHOLDS = dict.fromkeys(FINDINGS, 0.45) | {review_marks.MARK: 0.4}
 
 
-def marks(cells=(), numbers=(), contested=(), thresholds=THRESHOLDS):
+def marks(cells=(), numbers=(), contested=(), braces=(), thresholds=THRESHOLDS):
     """Of a sure, sound dentition, but for these (site, finding, score) and (site, score)."""
     scores = np.zeros((32, 6))
     for fdi, finding, score in cells:
@@ -21,7 +21,8 @@ def marks(cells=(), numbers=(), contested=(), thresholds=THRESHOLDS):
     teeth |= {fdi: dataclasses.replace(teeth[fdi], score=score) for fdi, score in numbers}
     objects = [teeth[fdi] for fdi in SITES if scores[SITE_INDEX[fdi], 0] < 0.45]
     charted = np.stack([np.eye(32), np.zeros((32, 32))], axis=1)
-    evidence = Evidence(charted, charted, None, np.isin(SITES, contested), None)
+    lookalikes = np.column_stack([np.isin(SITES, braces), np.zeros(32, bool)])
+    evidence = Evidence(charted, charted, None, np.isin(SITES, contested), lookalikes, None)
     doubts = review_marks.site_doubts(evidence, objects, scores, thresholds)
     return review_marks.marks_for(doubts, thresholds)
 
@@ -51,6 +52,12 @@ def test_an_unsure_tooth_marks_the_gap_that_it_may_belong_in_but_no_tooth_like_i
 def test_shared_work_and_a_bare_root_filling_are_marked_however_sure_the_scores():
     found = marks([(11, "root_filled", 1)], contested=[24])
     assert found == [Mark(11, "bare_root_filling", "root_filled"), Mark(24, "shared_work")]
+
+
+def test_a_doubtful_filling_beside_braces_is_marked_sooner_and_names_them():
+    cells = [(36, "restoration", 0.25), (46, "restoration", 0.25)]
+    found = marks(cells, braces=[36, 37])
+    assert found == [Mark(36, "finding", "restoration"), Mark(36, "braces", "restoration")]
 
 
 def test_a_model_without_a_fitted_risk_still_marks():
