@@ -7,6 +7,7 @@ import numpy as np
 from opg import dentition
 from opg.chart import Chart
 from opg.charting.jaws import USUAL_SHAPE, USUAL_TOOTH, Jaws
+from opg.dentition import Function
 from opg.marks import Mark
 from opg.outlines import outline_centre
 
@@ -21,7 +22,7 @@ _MIN_CANINE_LENGTH = 0.9
 _MAX_PREMOLAR_STOUTNESS = 1.7  # width over length
 _MIN_CANINE_SYMMETRY = 0.8  # its length over the opposite canine's
 # Of a tooth on the map that has no outline, in usual widths of a tooth. Less is an outline's rim.
-_MIN_THICKNESS, _MIN_AREA = 0.25, 0.5
+_MIN_THICKNESS, _MIN_AREA = 0.2, 0.5
 
 
 def site_marks(chart: Chart) -> list[Mark]:
@@ -70,13 +71,15 @@ def _unclaimed(chart: Chart, jaws: Jaws) -> Iterator[int]:
     """The site nearest to each tooth that the U-Net maps and the detector passed over."""
     import cv2
 
-    unclaimed = (chart.functional_map == int(dentition.Function.TOOTH)).view(np.uint8)
+    labels = chart.functional_map
+    is_tooth = (labels == int(Function.TOOTH)) | (labels == int(Function.IMPACTION))
+    unclaimed = is_tooth.view(np.uint8)
     size = unclaimed.shape[::-1]
     for outline in jaws.outlines.values():
         cv2.fillPoly(unclaimed, [(outline * size).astype(np.int32)], (0,))
     width = USUAL_TOOTH[0] * jaws.frame.size[0] * size[0]
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(_MIN_THICKNESS * width) | 1,) * 2)
-    thick = cv2.morphologyEx(unclaimed, cv2.MORPH_OPEN, disc)
+    square = np.ones((int(_MIN_THICKNESS * width) | 1,) * 2, np.uint8)
+    thick = cv2.morphologyEx(unclaimed, cv2.MORPH_OPEN, square)
     for region in cv2.findContours(thick, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         if cv2.contourArea(region) >= _MIN_AREA * width**2:
             offsets = (jaws.places - outline_centre(region[:, 0]) / size) / USUAL_TOOTH

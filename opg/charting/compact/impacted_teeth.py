@@ -11,9 +11,11 @@ import numpy as np
 
 from opg import dentition
 from opg.charting.candidates import Candidates, Mask
+from opg.charting.compact.merge_candidates import with_background
 from opg.dentition import Function
 
 _MIN_AREA = 0.004  # of the map: about half a canine
+_MIN_ELONGATION = 1.8  # The U-Net also takes round shadows of bone for impacted teeth.
 _CLAIMED_SHARE = 0.5  # A region is an object's if so much of it is in that object's mask.
 _PRESENCE = 0.9  # of a tooth that the map shows
 
@@ -23,33 +25,37 @@ def with_impacted_teeth(objects: Candidates, functional: np.ndarray) -> Candidat
     regions = list(_impacted_regions(functional))
     if not regions:
         return objects
-    grid = np.array(functional.shape[:2])
-    likely = objects.likely_masks(functional.shape[:2])
+    grid = functional.shape[:2]
+    likely = objects.likely_masks(grid)
     spare = [n for n in np.argsort(-objects.presence, kind="stable") if n not in likely]
-    probabilities, boxes, masks = map(
-        np.copy, (objects.probabilities, objects.boxes, objects.masks)
-    )
+    classes = objects.probabilities[:, 1:].copy()
+    boxes, masks = objects.boxes.copy(), objects.masks.copy()
     for region in regions:
-        shares = {n: mask.select(region).sum() / region.sum() for n, mask in likely.items()}
-        if max(shares.values(), default=0) >= _CLAIMED_SHARE:
-            n = max(shares, key=shares.__getitem__)
-            probabilities[n, 1:] *= max(_PRESENCE / objects.presence[n], 1)
-        elif spare:
-            n, mask = spare.pop(), Mask.around(region)
-            probabilities[n, 1:] = 0
-            probabilities[n, dentition.TOOTH_CLASSES] = _PRESENCE / len(dentition.SITES)
-            corner = np.array([mask.top, mask.left])
-            boxes[n] = np.ravel([corner / grid, (corner + mask.pixels.shape) / grid])
+        mask = Mask.around(region)
+        held = {n: np.count_nonzero(each.select(region)) for n, each in likely.items()}
+        if max(held.values(), default=0) >= _CLAIMED_SHARE * mask.pixels.sum():
+            n = max(held, key=held.__getitem__)
+            classes[n] *= max(_PRESENCE / objects.presence[n], 1)
+        elif spare and _elongation(mask) >= _MIN_ELONGATION:
+            n, corner = spare.pop(), np.array([mask.top, mask.left])
+            classes[n] = np.r_[np.full(len(dentition.SITES), _PRESENCE / len(dentition.SITES)), 0]
+            boxes[n] = np.divide([corner, corner + mask.pixels.shape], grid).ravel()
             masks[n, ..., 0] = cv2.resize(mask.pixels.astype(np.float32), masks.shape[1:3])
-    probabilities[:, dentition.BACKGROUND_CLASS] = 1 - probabilities[:, 1:].sum(axis=1)
-    return Candidates(probabilities, boxes, masks)
+    return Candidates(with_background(classes), boxes, masks)
 
 
 def _impacted_regions(functional: np.ndarray) -> Iterator[np.ndarray]:
     """bool [height, width] for each large connected region of the class impaction."""
-    impacted = functional[..., Function.IMPACTION] > functional[..., Function.BACKGROUND]
-    impacted[impacted] = functional[impacted].argmax(axis=1) == Function.IMPACTION
-    _, regions, stats, _ = cv2.connectedComponentsWithStats(impacted.view(np.uint8))
-    for label, area in enumerate(stats[:, cv2.CC_STAT_AREA]):
-        if label and area >= _MIN_AREA * impacted.size:
-            yield regions == label
+    rivals = np.maximum(functional[..., Function.BACKGROUND], functional[..., Function.TOOTH])
+    pixels = functional[..., Function.IMPACTION] > rivals
+    min_area = _MIN_AREA * pixels.size
+    if np.count_nonzero(pixels) >= min_area:
+        count, regions = cv2.connectedComponents(pixels.view(np.uint8))
+        for label in np.flatnonzero(np.bincount(regions[pixels], minlength=count) >= min_area):
+            yield regions == int(label)
+
+
+def _elongation(mask: Mask) -> float:
+    """Its length over its width."""
+    width, length = sorted(cv2.minAreaRect(mask.outline.astype(np.float32))[1])
+    return length / max(width, 1)

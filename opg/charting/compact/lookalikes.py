@@ -28,8 +28,8 @@ Arch = Mapping[int, Mask]  # by FDI number
 
 def discount_lookalikes(
     candidates: Candidates, functional: np.ndarray, pixels: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The map's new logits, and bool [candidates, `CAUSES`]: whose fillings were discounted.
+) -> np.ndarray:
+    """Changes `functional`, and gives bool [candidates, `CAUSES`]: whose fillings it discounted.
 
     `pixels` are what the U-Net saw.
     """
@@ -40,14 +40,16 @@ def discount_lookalikes(
         for arch in dentition.ARCHES
     ]
     places = _braces(pixels, arches), _overlaps(pixels, arches)
+    logits = functional.reshape(-1, len(Function))
     discounted = np.zeros((len(sites), len(CAUSES)), bool)
-    for n, mask in masks.items():
-        for cause, place in enumerate(places):
-            labels = mask.patch(functional)[mask.pixels & (mask.patch(place) > 0)].argmax(axis=1)
-            discounted[n, cause] = np.sum(labels == Function.RESTORATION) >= SMALLEST_FILLING
-    functional = functional.copy()
+    for cause, place in enumerate(places):
+        filled = place > 0
+        where = np.flatnonzero(filled)
+        filled.flat[where] = logits[where].argmax(axis=1) == Function.RESTORATION
+        for n, mask in masks.items() if filled.any() else ():
+            discounted[n, cause] = np.count_nonzero(mask.select(filled)) >= SMALLEST_FILLING
     functional[..., Function.RESTORATION] -= _DISCOUNT * np.maximum(*places)
-    return functional, discounted
+    return discounted
 
 
 def _braces(pixels: np.ndarray, arches: Sequence[Arch]) -> np.ndarray:
@@ -71,5 +73,5 @@ def _overlaps(pixels: np.ndarray, arches: Sequence[Arch]) -> np.ndarray:
     both = grown(upper, _BITE_MARGIN) & grown(lower, _BITE_MARGIN) | (counts > 1).any(axis=0)
     if not both.any():
         return both
-    usual = np.median(pixels[upper | lower][::7])
-    return both & (pixels < usual + _METAL * (255 - usual))
+    usual = np.median(pixels[::2, ::2][(upper | lower)[::2, ::2]])
+    return both & (pixels < int(usual + _METAL * (255 - usual)))

@@ -37,14 +37,14 @@ def merge_passes(passes: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.nd
     weights /= weights.sum(axis=1, keepdims=True)
     padding = [(0, dentition.MAX_NUMBERED - len(order)), (0, 0)]
     objects = np.pad(np.einsum("oa,ac->oc", weights, classes) * merged[order, None], padding)
-    return _with_background(objects), np.pad(weights @ boxes, padding)
+    return with_background(objects), np.pad(weights @ boxes, padding)
 
 
 def without_repeats(objects: Candidates) -> Candidates:
     """An object whose mask is largely that of an earlier one becomes background."""
     iou = objects.overlaps(np.arange(len(objects.boxes)), objects.likeliest_classes)
     classes = objects.probabilities[:, 1:] * suppress(iou > _SAME_MASK_IOU)[:, None]
-    return dataclasses.replace(objects, probabilities=_with_background(classes))
+    return dataclasses.replace(objects, probabilities=with_background(classes))
 
 
 def renumbered(objects: Candidates, numbers: Sequence[np.ndarray], real: np.ndarray) -> Candidates:
@@ -84,7 +84,7 @@ def tell_implants(objects: Candidates, implant_shares: np.ndarray) -> Candidates
     presence *= ~np.tril(pieces & (presence > MIN_NUMBERED_PRESENCE), -1).any(axis=1)
     numbers = teeth / teeth.sum(axis=1, keepdims=True)
     classes = np.column_stack([numbers * (1 - is_implant[:, None]), is_implant])
-    return dataclasses.replace(objects, probabilities=_with_background(classes * presence[:, None]))
+    return dataclasses.replace(objects, probabilities=with_background(classes * presence[:, None]))
 
 
 def _same_object(classes: np.ndarray, boxes: np.ndarray) -> np.ndarray:
@@ -103,5 +103,6 @@ def _groups(presence: np.ndarray, same: np.ndarray) -> np.ndarray:
     return members & (members.cumsum(axis=0) == 1)
 
 
-def _with_background(classes: np.ndarray) -> np.ndarray:
+def with_background(classes: np.ndarray) -> np.ndarray:
+    """[N, 34], from the probabilities of the other 33 classes."""
     return np.column_stack([1 - classes.sum(axis=1), classes])

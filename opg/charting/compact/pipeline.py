@@ -109,7 +109,7 @@ class CompactPipeline:
         run = self._run_on_jaws if self.config.charting.close_look else self._run_on_whole_view
         detector_passes, pixels, functional, box = run(networks, view)
         merged = self._merge_and_number(detector_passes, functional, box)
-        functional, discounted = lookalikes.discount_lookalikes(merged, functional, pixels)
+        discounted = lookalikes.discount_lookalikes(merged, functional, pixels)
         outputs = NetworkOutputs(merged, functional, box, discounted)
         implant_shares = outputs.shares[:, Function.IMPLANT, 0]
         candidates = merge_candidates.tell_implants(merged, implant_shares)

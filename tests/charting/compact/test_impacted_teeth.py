@@ -31,6 +31,7 @@ def test_one_that_was_found_becomes_surer_and_keeps_its_number():
     assert np.allclose(after.probabilities[:, 1:].max(axis=1), [1, 0.9])
 
 
-def test_a_speck_is_no_tooth_and_no_likely_object_makes_way():
+def test_a_speck_or_a_round_shadow_is_no_tooth_and_no_likely_object_makes_way():
+    assert np.allclose(objects_after((300, 40, 370, 100), [1, 0]).presence, [1, 0])
     assert np.allclose(objects_after((300, 40, 320, 60), [1, 0]).presence, [1, 0])
     assert np.allclose(objects_after((200, 40, 290, 85), [1, 0.6]).presence, [1, 0.6])

@@ -25,7 +25,8 @@ def picture(teeth):
 def kept_fillings(teeth, fillings, pixels):
     """Whether each filling is still on the map, and the candidates that name each cause."""
     outputs, _ = drawn(teeth, [(Function.RESTORATION, each) for each in fillings])
-    logits, causes = discount_lookalikes(outputs.candidates, outputs.functional / 3, pixels)
+    logits = outputs.functional / 3
+    causes = discount_lookalikes(outputs.candidates, logits, pixels)
     filled = logits.argmax(axis=-1) == Function.RESTORATION
     kept = [filled[top:bottom, left:right].any() for left, top, right, bottom in fillings]
     return kept, [np.flatnonzero(each).tolist() for each in causes.T]
