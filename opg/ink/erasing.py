@@ -8,6 +8,7 @@ import numpy as np
 from opg.geometry import Box
 from opg.ink.colour import coloured_ink
 from opg.ink.strokes import grey_ink
+from opg.ink.symbols import MAX_BORDER_TONE, symbol_ink
 from opg.reading.radiograph import Radiograph
 from opg.resizing import scale_labels, scale_pixels
 
@@ -15,6 +16,7 @@ from opg.resizing import scale_labels, scale_pixels
 _SEARCHED = Box(0.07, 0.05, 0.93, 0.95)
 _SEARCH_HEIGHT = 900  # What is several times as high is searched at a fraction of its size.
 _RIM = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))  # Antialiasing tints the next pixel.
+_BORDER = np.ones((7, 7), np.uint8)  # So far may the black border or shadow of a letter reach.
 _INPAINTING_RADIUS = 2
 
 
@@ -28,7 +30,8 @@ def erase_ink(radiograph: Radiograph) -> tuple[Radiograph, np.ndarray]:
     searched, inked = window.view(pixels), window.view(ink)
     if radiograph.colours is not None:
         inked |= _inpaint(searched, coloured_ink(_reduced(window.view(radiograph.colours))))
-    inked |= _inpaint(searched, grey_ink(_reduced(searched)))
+    grey = _reduced(searched)
+    inked |= _inpaint(searched, grey_ink(grey) | symbol_ink(grey))
     return dataclasses.replace(radiograph, pixels=pixels, colours=None), ink
 
 
@@ -41,8 +44,10 @@ def _inpaint(pixels: np.ndarray, found: np.ndarray) -> np.ndarray | bool:
     """Changes `pixels`, and says where. `found` is a mask at the reduced size."""
     if not found.any():
         return False
-    mask = cv2.dilate(found.view(np.uint8), _RIM)
-    filled = cv2.inpaint(_reduced(pixels), mask, _INPAINTING_RADIUS, cv2.INPAINT_NS)
+    reduced = _reduced(pixels)
+    border = cv2.dilate(found.view(np.uint8), _BORDER) & (reduced <= MAX_BORDER_TONE)
+    mask = cv2.dilate(found | border, _RIM)
+    filled = cv2.inpaint(reduced, mask, _INPAINTING_RADIUS, cv2.INPAINT_NS)
     height, width = pixels.shape
     inked = scale_labels(mask, height, width).view(bool)
     np.copyto(pixels, scale_pixels(filled, height, width), where=inked)

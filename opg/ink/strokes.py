@@ -15,11 +15,13 @@ from opg.ink.sections import Sections, find_sections
 # These are shares of the image's size.
 _MAX_WIDTH = 1 / 16  # of the height, as of an arrow's head
 _PRINT_REACH = 0.1  # of the height: small print counts so near to a stroke
-_SIDE_MARGIN = 0.08  # of the width: a stroke there may be the machine's own R or L
+_SIDE_MARGIN = 0.08  # of the width
 
 _MIN_ROWS = 6
 _MIN_SHARPNESS, _MAX_SHARPNESS = 0.9, 1.1  # More is the halo of a sharpening filter.
 _MAX_TONE_SPREAD = 0.06  # as a share of the stroke's contrast
+# Antialiasing keeps a hairline, such as that of small print, from reaching its ink's tone.
+_HAIRLINE_WIDTH, _MAX_HAIRLINE_SPREAD = 2.5, 0.12
 _MIN_ASPECT_RATIO = 1.5
 # A stroke is this long, in pixels, and this much longer for each pixel of unevenness. The first of
 # a tone must be twice as long.
@@ -30,7 +32,7 @@ _MAX_TONES = 3
 _SAME_TONE = 12
 _TONE_NOISE = 6
 _MAX_TRANSPARENCY = 0.45  # of a pixel on a stroke's edge
-_PRINT_WIDTH, _PRINT_CONTRAST = 2.5, 40  # So thin a stroke may not reach its ink's tone.
+_MIN_PRINT_CONTRAST = 40
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -43,13 +45,13 @@ class _Stroke:
 
 def grey_ink(pixels: np.ndarray) -> np.ndarray:
     """bool [height, width], from uint8 pixels."""
-    height, width = pixels.shape
+    height = len(pixels)
     sections = [find_sections(pixels, _MAX_WIDTH * height, axis) for axis in (0, 1)]
     chains = (chain for each in sections for chain in each.chains(_MIN_ROWS))
     strokes = [stroke for chain in chains if (stroke := _as_stroke(chain, height))]
     ink = np.zeros(pixels.shape, bool)
     for _ in range(_MAX_TONES):
-        inner = [s for s in strokes if abs(s.sections.x.mean() / width - 0.5) < 0.5 - _SIDE_MARGIN]
+        inner = [s for s in strokes if is_central(s.sections.x.mean(), pixels)]
         surest = max(inner, key=lambda each: each.length, default=None)
         if surest is None or surest.length < 2:
             break
@@ -59,12 +61,18 @@ def grey_ink(pixels: np.ndarray) -> np.ndarray:
     return ink
 
 
+def is_central(x: float, image: np.ndarray) -> bool:
+    """What lies further out may be the machine's own R or L, which is no sign of a drawing."""
+    return _SIDE_MARGIN < x / image.shape[1] < 1 - _SIDE_MARGIN
+
+
 def _as_stroke(chain: Sections, height: int) -> _Stroke | None:
     """None if it is blurred, of varying tone, or too short for its unevenness."""
     if not _MIN_SHARPNESS <= np.median(chain.sharpness) <= _MAX_SHARPNESS:
         return None
     tone = float(np.median(chain.tone))
-    if abs(chain.tone - tone).mean() > _MAX_TONE_SPREAD * abs(chain.contrast.mean()):
+    max_spread = _MAX_HAIRLINE_SPREAD if chain.width.mean() <= _HAIRLINE_WIDTH else _MAX_TONE_SPREAD
+    if abs(chain.tone - tone).mean() > max_spread * abs(chain.contrast.mean()):
         return None
     course = np.polynomial.Polynomial.fit(chain.row, chain.centre, 2)
     slant = np.hypot(1, course.deriv()(chain.row))
@@ -97,12 +105,12 @@ def _drawings(
     labels = cv2.connectedComponents(inked.view(np.uint8))[1][inked]
     area, seeded, printed = (np.bincount(labels, w) for w in (None, seeds[inked], small[inked]))
     inked[inked] = ((seeded > 0) | (printed > area / 2))[labels]
-    return inked
+    return inked | seeds.view(bool)
 
 
 def _is_print(sections: Sections, tone: float) -> np.ndarray:
-    least_contrast = np.maximum(abs(sections.tone - tone), _PRINT_CONTRAST)
-    return (sections.width <= _PRINT_WIDTH) & (abs(sections.contrast) > least_contrast)
+    least_contrast = np.maximum(abs(sections.tone - tone), _MIN_PRINT_CONTRAST)
+    return (sections.width <= _HAIRLINE_WIDTH) & (abs(sections.contrast) > least_contrast)
 
 
 def _painted(pixels: np.ndarray, sections: Iterable[Sections]) -> np.ndarray:

@@ -3,7 +3,7 @@ import io
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from opg.ink.erasing import erase_ink
 from opg.outlines import outline_centre
@@ -49,6 +49,29 @@ def test_ink_is_inpainted_and_nothing_else(colour, save, width):
     assert np.mean(cv2.absdiff(pixels, np.asarray(clean))[is_ink] < 30) > 0.9
     near = cv2.dilate(is_ink.view(np.uint8), np.ones((width // 100,) * 2))
     assert near[ink].mean() > 0.98  # A crown that the white ring crosses loses a little of its rim.
+
+
+def block_arrow(pixels):
+    corners = np.array([(0, 0), (-20, 30), (-8, 30), (-8, 55), (8, 55), (8, 30), (20, 30)])
+    return cv2.fillPoly(pixels, [corners + (420, 440)], (255, 255, 255), cv2.LINE_AA)
+
+
+def hairline(pixels):
+    return cv2.line(pixels, (600, 200), (620, 330), (255, 255, 255), 1, cv2.LINE_AA)
+
+
+def bordered_letter(pixels):
+    image, font = Image.fromarray(pixels), ImageFont.load_default(60)
+    ImageDraw.Draw(image).text((620, 440), "S", "yellow", font, stroke_width=2, stroke_fill="black")
+    return np.asarray(image)
+
+
+@pytest.mark.parametrize("draw", [block_arrow, hairline, bordered_letter])
+def test_a_lone_drawing_is_inpainted(draw):
+    clean = np.asarray(Image.open(SAMPLE))
+    before = draw(np.dstack([clean] * 3))
+    was_wrong, is_wrong = (cv2.absdiff(p, clean) > 30 for p in (before[..., 0], erased(before)[0]))
+    assert is_wrong.sum() < 0.05 * was_wrong.sum()
 
 
 @pytest.mark.parametrize("path", CLEAN, ids=lambda path: path.stem)
