@@ -45,8 +45,8 @@ def _inpaint(pixels: np.ndarray, found: np.ndarray) -> np.ndarray | bool:
     if not found.any():
         return False
     reduced = _reduced(pixels)
-    border = cv2.dilate(found.view(np.uint8), _BORDER) & (reduced <= MAX_BORDER_TONE)
-    mask = cv2.dilate(found | border, _RIM)
+    border = cv2.dilate(found.view(np.uint8), _BORDER).view(bool) & (reduced <= MAX_BORDER_TONE)
+    mask = cv2.dilate((found | border).view(np.uint8), _RIM)
     filled = cv2.inpaint(reduced, mask, _INPAINTING_RADIUS, cv2.INPAINT_NS)
     height, width = pixels.shape
     inked = scale_labels(mask, height, width).view(bool)

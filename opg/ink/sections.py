@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 _MIN_STEP = 20  # in tone, between the two neighbours of a pixel on an edge
+_MIN_STEP_OVER_GRAIN = 4  # times the median step
 _REACH = 3  # A blurred edge has ended this many pixels from its middle.
 _MIN_SHARPNESS = 0.75
 # From one row to the next. A flatter stroke is cut by the columns instead.
@@ -92,7 +93,8 @@ def _edges(pixels: np.ndarray) -> np.ndarray:
     width, tones = pixels.shape[1], pixels.ravel()
     is_steep = np.zeros(pixels.shape, bool)
     steps = cv2.absdiff(pixels[:, _REACH + 1 : 1 - _REACH], pixels[:, _REACH - 1 : -1 - _REACH])
-    np.greater_equal(steps, _MIN_STEP, out=is_steep[:, _REACH : width - _REACH])
+    min_step = max(_MIN_STEP, int(_MIN_STEP_OVER_GRAIN * np.median(steps[::16, ::16])))
+    np.greater_equal(steps, min_step, out=is_steep[:, _REACH : width - _REACH])
     at = np.flatnonzero(is_steep)
     before, step, after = (
         tones[at + x + 1].astype(np.int16) - tones[at + x - 1] for x in (-1, 0, 1)

@@ -16,7 +16,7 @@ _MIN_SIDE, _MAX_SIDE = 0.02, 0.2  # its longer one, as shares of the image's hei
 _MIN_AREA = 100  # pixels
 _MAX_SOLIDITY = 0.88  # its area over its convex hull's
 _NEAR, _FAR = 2, 4  # pixels outside the shape
-_MIN_CONTRAST = 90  # with nearly all that is near
+_MIN_CONTRAST = 80  # with nearly all that is near
 _MAX_HALO = 0.015  # the change from near to far, as a share of the contrast
 MAX_BORDER_TONE = 30  # A black border round a letter is no halo.
 

@@ -53,7 +53,7 @@ def test_ink_is_inpainted_and_nothing_else(colour, save, width):
 
 def block_arrow(pixels):
     corners = np.array([(0, 0), (-20, 30), (-8, 30), (-8, 55), (8, 55), (8, 30), (20, 30)])
-    return cv2.fillPoly(pixels, [corners + (420, 440)], (255, 255, 255), cv2.LINE_AA)
+    return cv2.fillPoly(pixels, [np.add(corners, (420, 440))], (255, 255, 255), cv2.LINE_AA)
 
 
 def hairline(pixels):
