@@ -10,6 +10,7 @@ from opg import dentition
 from opg.charting.candidates import Candidates
 from opg.charting.compact.odds import smoothed_logit
 from opg.charting.suppression import suppress
+from opg.dentition import Function
 from opg.geometry import box_iou
 
 MIN_NUMBERED_PRESENCE = 0.5  # The numbering head takes a less likely object for padding.
@@ -18,6 +19,8 @@ _SAME_BOX_IOU = 0.7
 _SAME_CLASS_BOX_IOU = 0.4  # suffices for two candidates whose class probabilities are alike
 _SAME_MASK_IOU = 0.35
 _NUMBERING_HEAD_WEIGHT = 0.5  # against the box head's
+_MIN_CROWN_SHARE, _MAX_ROOT_SHARE = 0.2, 0.15  # of a pontic's mask
+_ROOTLESS_ODDS = 0.1  # A tooth of which the detector is sure still stays.
 
 
 def merge_passes(passes: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
@@ -85,6 +88,19 @@ def tell_implants(objects: Candidates, implant_shares: np.ndarray) -> Candidates
     numbers = teeth / teeth.sum(axis=1, keepdims=True)
     classes = np.column_stack([numbers * (1 - is_implant[:, None]), is_implant])
     return dataclasses.replace(objects, probabilities=with_background(classes * presence[:, None]))
+
+
+def doubt_rootless_crowns(objects: Candidates, shares: np.ndarray) -> Candidates:
+    """The detector may take a pontic for a tooth, but the map shows no root under its crown.
+
+    `shares` [objects, 7] are the map's mean probabilities within each mask.
+    """
+    roots = shares[:, [Function.TOOTH, Function.ROOT_FILLING, Function.IMPLANT]].sum(axis=1)
+    rootless = (shares[:, Function.CROWN_BRIDGE] > _MIN_CROWN_SHARE) & (roots < _MAX_ROOT_SHARE)
+    odds = np.where(rootless, _ROOTLESS_ODDS, 1)
+    scale = odds / (1 + (odds - 1) * objects.presence)
+    classes = objects.probabilities[:, 1:] * scale[:, None]
+    return dataclasses.replace(objects, probabilities=with_background(classes))
 
 
 def _same_object(classes: np.ndarray, boxes: np.ndarray) -> np.ndarray:

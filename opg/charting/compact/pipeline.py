@@ -111,8 +111,9 @@ class CompactPipeline:
         merged = self._merge_and_number(detector_passes, functional, box)
         discounted = lookalikes.discount_lookalikes(merged, functional, pixels)
         outputs = NetworkOutputs(merged, functional, box, discounted)
-        implant_shares = outputs.shares[:, Function.IMPLANT, 0]
-        candidates = merge_candidates.tell_implants(merged, implant_shares)
+        shares = outputs.shares[..., 0]
+        candidates = merge_candidates.tell_implants(merged, shares[:, Function.IMPLANT])
+        candidates = merge_candidates.doubt_rootless_crowns(candidates, shares)
         return dataclasses.replace(outputs, candidates=candidates)
 
     def _run_on_jaws(self, networks: Networks, view: np.ndarray) -> _Passes:

@@ -42,3 +42,11 @@ def test_the_map_tells_a_post_from_an_implant_and_an_implant_is_one_object():
     objects = dataclasses.replace(objects, sites=np.eye(32)[[4, 4, 3]])
     probabilities = merge_candidates.tell_implants(objects, np.array([0.9, 0.9, 0])).probabilities
     assert probabilities.argmax(axis=1).tolist() == [33, 0, 4]
+
+
+def test_a_crown_without_a_root_is_no_tooth_unless_the_detector_is_sure():
+    objects = box_candidates([TOOTH] * 3, [{1: 0.5}, {1: 0.99}, {1: 0.5}])
+    shares = np.zeros((3, 7))
+    shares[:, 3], shares[2, 1] = 0.5, 0.4  # Each has a crown, and the last a root.
+    doubted = merge_candidates.doubt_rootless_crowns(objects, shares)
+    assert doubted.presence == pytest.approx([1 / 11, 9.9 / 10.9, 0.5], abs=1e-5)
