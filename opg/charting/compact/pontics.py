@@ -17,7 +17,8 @@ from opg.outlines import outline_centre
 
 # Sizes are shares of the map's width, in which a premolar is about 0.045.
 _MIN_THICKNESS = 0.014  # Anything thinner is the rim of an abutment's crown.
-_MIN_WIDTH = 0.022
+_MIN_WIDTH = 0.016  # between two abutments
+_MIN_FREE_END_WIDTH = 0.03  # Less may be the overhang of an abutment's own crown.
 _CROWN_WIDTH, _MOLAR_CROWN_WIDTH = 0.055, 0.075  # on an implant
 _TOUCHING = 0.008  # Pieces of crown with twice this between them are one bridge.
 
@@ -63,8 +64,15 @@ def _spans(crowns: np.ndarray, objects: Sequence[MeasuredObject]) -> Iterator[tu
         span = Mask.around(pieces == piece)
         bridge = span.select(bridges)[0]
         held = [np.sum(each.mask.select(bridges) == bridge) for each in objects]
-        if max(held) and span.pixels.shape[1] >= _MIN_WIDTH * width:
+        min_width = _MIN_WIDTH if _joined_at_both_ends(span, crowns) else _MIN_FREE_END_WIDTH
+        if max(held) and span.pixels.shape[1] >= min_width * width:
             yield span, objects[held.index(max(held))].charted.fdi
+
+
+def _joined_at_both_ends(span: Mask, crowns: np.ndarray) -> bool:
+    (height, width), beyond = span.pixels.shape, round(_TOUCHING * crowns.shape[1] / 2)
+    columns = [span.left - 1 - beyond, span.left + width + beyond]
+    return bool(crowns[span.top : span.top + height].take(columns, 1, mode="clip").any(0).all())
 
 
 def _gap_at(x: float, arch: Sequence[int], centres: dict[int, np.ndarray]) -> list[int]:

@@ -58,3 +58,12 @@ def test_a_real_pontic_is_missing_and_follows_a_mirrored_radiograph(model):
     assert {16, 22, 24} <= set(chart.pontic_sites) <= set(chart.sites("missing"))
     ours, theirs = (each.pontics[0].outline[:, 0].mean() for each in (chart, turned))
     assert ours < chart.width / 2 and ours + theirs == pytest.approx(chart.width, abs=1)
+
+
+@pytest.mark.parametrize("width, joined, sites", [(15, True, [25]), (18, False, [])])
+def test_a_narrow_pontic_needs_an_abutment_at_both_ends(width, joined, sites):
+    start = left(24) + STEP - 4
+    far = "tooth", 26, (start + width + 20 * (not joined), 60, start + 90, 190)
+    bridge = Function.CROWN_BRIDGE, (left(24) + 4, 160, start + (90 if joined else width), 190)
+    pontics = find_pontics(*drawn([tooth(24), far], [bridge]), PLACES)
+    assert [each.fdi for each in pontics] == sites
