@@ -23,9 +23,9 @@ _MAX_TONE_SPREAD = 0.06  # as a share of the stroke's contrast
 # Antialiasing keeps a hairline, such as that of small print, from reaching its ink's tone.
 _HAIRLINE_WIDTH, _MAX_HAIRLINE_SPREAD = 2.5, 0.12
 _MIN_ASPECT_RATIO = 1.5
-# A stroke is this long, in pixels, and this much longer for each pixel of unevenness. The first of
-# a tone must be twice as long.
+# A stroke is this long, in pixels, and this much longer for each pixel of unevenness.
 _MIN_LENGTH, _LENGTH_PER_UNEVENNESS = 6, 55
+_SURE_LENGTH = 4  # times that. A sharpened wire, or the gap between two crowns, comes near to it.
 _USUAL_HEIGHT = 550  # A higher image needs longer strokes.
 
 _MAX_TONES = 3
@@ -53,7 +53,7 @@ def grey_ink(pixels: np.ndarray) -> np.ndarray:
     for _ in range(_MAX_TONES):
         inner = [s for s in strokes if is_central(s.sections.x.mean(), pixels)]
         surest = max(inner, key=lambda each: each.length, default=None)
-        if surest is None or surest.length < 2:
+        if surest is None or surest.length < _SURE_LENGTH:
             break
         alike = [each for each in strokes if abs(each.tone - surest.tone) <= _SAME_TONE]
         ink |= _drawings(pixels, sections, alike, surest)
