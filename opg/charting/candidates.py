@@ -23,7 +23,7 @@ class Candidates:
     boxes: np.ndarray  # [N, 4]: top, left, bottom, right, from 0 to 1
     masks: np.ndarray  # [N, side, side, 34 or 1]: probabilities within the box, by class or for all
     sites: np.ndarray | None = None  # [N, 32]: the numbering head's probabilities, if there is one
-    # [N]: the total variation distance between the numbering head's answers in two passes
+    # [N]: how far the numbering head's answers differ; for two passes, their total variation
     disagreement: np.ndarray | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""Merges the many candidates that each tooth has, in one detector pass or two, into one object."""
+"""Merges the many candidates that each tooth has, in one detector pass or several, into one object."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -41,6 +41,12 @@ def merge_passes(passes: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.nd
     padding = [(0, dentition.MAX_NUMBERED - len(order)), (0, 0)]
     objects = np.pad(np.einsum("oa,ac->oc", weights, classes) * merged[order, None], padding)
     return with_background(objects), np.pad(weights @ boxes, padding)
+
+
+def expected_misnumbered(probabilities: np.ndarray) -> float:
+    """How many objects are expected to be of another class than their likeliest."""
+    classes = probabilities[:, 1:]
+    return float(np.sum(classes.sum(axis=1) - classes.max(axis=1)))
 
 
 def without_repeats(objects: Candidates) -> Candidates:

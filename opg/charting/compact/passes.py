@@ -1,4 +1,4 @@
-"""The detector's passes over parts of the view, and the box round the jaws for the second one."""
+"""The detector's passes over parts of the view, and the box round the jaws for the later ones."""
 
 import dataclasses
 from typing import Any

@@ -1,6 +1,6 @@
 """The compact pipeline, which the bundled model uses.
 
-    find the jaws -> U-Net and a second detector pass -> merge -> impacted teeth
+    find the jaws -> U-Net and more detector passes -> merge -> impacted teeth
     -> number together -> look-alikes -> anatomy -> ownership -> probabilities -> marks and pontics
 
 The `--charting.*` switches skip steps. Without `close_look`, each network sees the whole view once.
@@ -39,6 +39,8 @@ from opg.resizing import scale_pixels
 from opg.runtimes.networks import Networks
 
 Decoder = Anatomy | Coherence | Nms
+
+_MISNUMBERED_FOR_THIRD_PASS = 0.5  # teeth. With fewer, another pass changes nothing on `val`.
 
 
 class _Passes(NamedTuple):
@@ -117,7 +119,10 @@ class CompactPipeline:
         return dataclasses.replace(outputs, candidates=candidates)
 
     def _run_on_jaws(self, networks: Networks, view: np.ndarray) -> _Passes:
-        """One pass finds the jaws. The U-Net sees them, and a second pass sees them mirrored."""
+        """One pass finds the jaws. The U-Net sees them, and a second pass sees them mirrored.
+
+        If the numbers are then in doubt, a third pass sees the jaws as they are.
+        """
         size = self.config.localization.height, self.config.localization.width
         first = DetectorPass.run(networks, WHOLE, scale_pixels(view, *size))
         jaws = passes.find_jaws(first.probabilities, first.boxes, self.site_places)
@@ -126,7 +131,12 @@ class CompactPipeline:
         second = DetectorPass.run(
             networks, jaws.mirror(), scale_pixels(close, *size, WHOLE.mirror())
         )
-        return _Passes([first, second], close, functional, jaws)
+        detector_passes = [first, second]
+        classes, _ = _merged(detector_passes)
+        if merge_candidates.expected_misnumbered(classes) >= _MISNUMBERED_FOR_THIRD_PASS:
+            # The last pass outlines the objects, and it is the same one for every radiograph.
+            detector_passes.insert(1, DetectorPass.run(networks, jaws, scale_pixels(close, *size)))
+        return _Passes(detector_passes, close, functional, jaws)
 
     def _run_on_whole_view(self, networks: Networks, view: np.ndarray) -> _Passes:
         settings = self.config.localization
@@ -140,9 +150,7 @@ class CompactPipeline:
         self, detector_passes: Sequence[DetectorPass], functional: np.ndarray, box: Box
     ) -> Candidates:
         """Merges the candidates into objects, which the numbering head then sees together."""
-        classes, boxes = merge_candidates.merge_passes(
-            [(each.probabilities, each.boxes) for each in detector_passes]
-        )
+        classes, boxes = _merged(detector_passes)
         masks = detector_passes[-1].outline(boxes)
         merged = Candidates(classes, box.boxes_to_relative(boxes), masks)
         merged = merge_candidates.without_repeats(merged)
@@ -179,3 +187,7 @@ class CompactPipeline:
     def operating_point(self, decoder: Decoder, fitted: Mapping[str, Any]) -> OperatingPoint:
         """From the values that were fitted for `decoder`, by their keys in `model.json`."""
         return OperatingPoint(decoder, fitted["thresholds"], fitted["weights"])
+
+
+def _merged(detector_passes: Sequence[DetectorPass]) -> tuple[np.ndarray, np.ndarray]:
+    return merge_candidates.merge_passes([(p.probabilities, p.boxes) for p in detector_passes])

@@ -7,7 +7,7 @@ weighted by how likely it is to be at that site.
 
 For `missing`, the two features are whether a tooth is charted at the site, and how likely one is.
 For a tooth's `NUMBER`, there are three: that number's probability, how many teeth the arch lacks,
-and how much the detector's two passes disagree about it.
+and how much the detector's passes disagree about it.
 """
 
 import dataclasses

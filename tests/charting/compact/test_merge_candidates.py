@@ -44,6 +44,11 @@ def test_the_map_tells_a_post_from_an_implant_and_an_implant_is_one_object():
     assert probabilities.argmax(axis=1).tolist() == [33, 0, 4]
 
 
+def test_only_doubt_between_classes_counts_as_misnumbering():
+    objects = box_candidates([TOOTH] * 3, [{1: 0.6, 2: 0.3}, {3: 0.4}, {4: 0.9, 33: 0.1}])
+    assert merge_candidates.expected_misnumbered(objects.probabilities) == pytest.approx(0.4)
+
+
 def test_a_crown_without_a_root_is_no_tooth_unless_the_detector_is_sure():
     objects = box_candidates([TOOTH] * 3, [{1: 0.5}, {1: 0.99}, {1: 0.5}])
     shares = np.zeros((3, 7))
