@@ -19,7 +19,7 @@ USUAL_RISK = 0.5  # for a model that was calibrated without it
 MAX_RISK = 1.0  # so that a doubt of this size is always marked
 
 _NEAR_THRESHOLD = 0.35  # A cell that is so likely to be wrong may flip at the slightest change.
-_WRONG_NUMBER = 3  # cells. On `val`, 2 caught no more wrong cells, and fewer wrong numbers.
+_NEIGHBOUR_SHARE = 0.25  # of what a neighbour puts at stake, as chosen on `val`
 _SHARE_OF_LARGEST = 0.5  # A smaller doubt than this adds to a site's risk, but is not named.
 _RESTORATION = dentition.FINDING_INDEX["restoration"]
 
@@ -46,8 +46,8 @@ def site_doubts(
     at_stake = dentition.ADJACENT * (positive[:, None] != positive).sum(axis=2)
     lookalikes = evidence.lookalikes.T @ evidence.charted[:, 0] * wrong[:, _RESTORATION]
     return {
-        ("number", None): _WRONG_NUMBER * misnumbered,
-        ("neighbour", None): at_stake @ misnumbered / 2,
+        ("number", None): misnumbered * (1 + at_stake.sum(axis=1) / dentition.ADJACENT.sum(axis=1)),
+        ("neighbour", None): _NEIGHBOUR_SHARE * at_stake @ misnumbered,
         ("presence", "missing"): wrong[:, 0],
         **{("finding", name): wrong[:, n] for name, n in dentition.FINDING_INDEX.items() if n},
         **{(cause, "restoration"): doubt for cause, doubt in zip(CAUSES, lookalikes, strict=True)},

@@ -39,14 +39,14 @@ def test_a_finding_near_its_threshold_is_marked_under_any_calibration(finding, r
 
 
 def test_small_doubts_add_up_and_the_largest_are_named():
-    assert marks([(36, "restoration", 0.2)]) == marks(numbers=[(36, 0.88)]) == []
-    found = marks([(36, "restoration", 0.2), (36, "impacted", 0.05)], [(36, 0.88)])
+    assert marks([(36, "restoration", 0.2)]) == marks(numbers=[(36, 0.75)]) == []
+    found = marks([(36, "restoration", 0.2), (36, "impacted", 0.05)], [(36, 0.75)])
     assert found == [Mark(36, "number"), Mark(36, "finding", "restoration")]
 
 
 def test_an_unsure_tooth_marks_the_gap_that_it_may_belong_in_but_no_tooth_like_it():
-    found = marks([(37, "missing", 0.9), (31, "missing", 0.9)], [(36, 0.3)])
-    assert found == [Mark(36, "number"), Mark(37, "neighbour")]
+    found = marks([(37, "missing", 0.75), (31, "missing", 0.75)], [(36, 0.2)])
+    assert found == [Mark(36, "number"), Mark(37, "presence", "missing"), Mark(37, "neighbour")]
 
 
 def test_shared_work_and_a_bare_root_filling_are_marked_however_sure_the_scores():
