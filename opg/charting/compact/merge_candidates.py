@@ -1,4 +1,4 @@
-"""Merges the many candidates that each tooth has, in one detector pass or several, into one object."""
+"""Merges the many candidates that each tooth has, in all detector passes, into one object."""
 
 import dataclasses
 from collections.abc import Sequence
