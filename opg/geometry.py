@@ -33,6 +33,11 @@ class Box:
         return np.array([[self.left, self.top], [self.right, self.bottom]])
 
     @property
+    def vertices(self) -> np.ndarray:
+        """[4, 2]: clockwise from the top left."""
+        return self.origin + self.size * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+
+    @property
     def origin(self) -> np.ndarray:
         """The top left point."""
         return self.corners[0]

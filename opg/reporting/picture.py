@@ -25,6 +25,10 @@ OUTLINE_COLOURS = {"tooth": "#f0e442", "implant": "#56ffd0", "pontic": "#ff7bff"
 # The bone that is shown round each site: an ellipse, in shares of the usual view.
 _ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 _MARGIN = np.column_stack([0.03 * np.cos(_ANGLES), 0.06 * np.sin(_ANGLES)])
+# Names are written along a view's edges, and most of all in its corners. Outside these boxes, only
+# the teeth are shown, with a narrow margin that holds the bone round their apices.
+_CLEAR_OF_NAMES = Box(0.1, 0.3, 0.93, 0.7), Box(0.2, 0.04, 0.84, 0.96)
+_NARROW_MARGIN = _MARGIN / 3
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -43,22 +47,35 @@ class Picture:
 
 
 def cut_out_jaws(view: np.ndarray, jaws: Jaws) -> tuple[Image.Image, Box]:
-    """The view's pixels round all 32 sites, on black, and where they lie from 0 to 1 in the view.
+    """The view's pixels round the 32 sites, on black, and where they lie from 0 to 1 in the view.
 
     Every picture of a radiograph is made from this, so that none shows a name beside the jaws.
     """
+    size = np.array(view.shape[::-1])
+    sites = _padded_hull(np.vstack([*jaws.site_outlines.values()]), _MARGIN * jaws.frame.size)
+    # It is cut at whole pixels, so that the source is not resampled.
+    window = Box.around(np.rint(sites * size).clip(0, size))
+    teeth = [_padded_hull(o, _NARROW_MARGIN * jaws.frame.size) for o in jaws.outlines.values()]
+    allowed = _mask([*teeth, *(box.vertices for box in _CLEAR_OF_NAMES)], size, window)
+    pixels = window.view(view) & _mask([sites], size, window) & allowed
+    return Image.fromarray(pixels), Box.around(window.corners / size)
+
+
+def _padded_hull(points: np.ndarray, margin: np.ndarray) -> np.ndarray:
     import cv2  # Reading a file needs no OpenCV, which is slow to import.
 
-    size = np.array(view.shape[::-1])
-    sites = cv2.convexHull(np.vstack([*jaws.site_outlines.values()], dtype=np.float32))
-    padded = (sites + _MARGIN * jaws.frame.size).reshape(-1, 2) * size
-    hull = cv2.convexHull(np.rint(padded).astype(np.int32))[:, 0]
-    # It is cut at whole pixels, so that the source is not resampled.
-    window = Box.around(hull.clip(0, size))
-    pixels = window.view(view)
-    shown = np.zeros(pixels.shape, np.uint8)
-    cv2.fillConvexPoly(shown, (hull - window.origin).astype(np.int32), (255,))
-    return Image.fromarray(pixels & shown), Box.around(window.corners / size)
+    padded = cv2.convexHull(points.astype(np.float32)) + margin.astype(np.float32)
+    return cv2.convexHull(padded.reshape(-1, 2))[:, 0]
+
+
+def _mask(polygons: list[np.ndarray], size: np.ndarray, window: Box) -> np.ndarray:
+    """255 within convex polygons, which run from 0 to 1 across a view of `size`."""
+    import cv2
+
+    mask = np.zeros(window.size[::-1].astype(int), np.uint8)
+    for polygon in polygons:
+        cv2.fillConvexPoly(mask, np.rint(polygon * size - window.origin).astype(np.int32), (255,))
+    return mask
 
 
 def drawn_size(window: Box, framing: Box, width: int) -> tuple[int, int]:

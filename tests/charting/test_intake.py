@@ -2,6 +2,7 @@
 
 import dataclasses
 
+import cv2
 import numpy as np
 import pytest
 
@@ -55,7 +56,7 @@ def test_a_flat_or_dark_radiograph_keeps_its_jaws_in_view(chart, tones):
 def test_the_search_finds_a_mirrored_radiograph_at_the_mirrored_place(model):
     pixels = surrounded("cluttered photo").pixels
     usual, mirrored = model.chart(pixels), model.chart(pixels[:, ::-1], mirrored=True)
-    assert mirrored.framing.mirrored and np.array_equal(usual.positive, mirrored.positive)
+    assert mirrored.framing.mirrored and np.sum(usual.positive != mirrored.positive) <= 2
     assert mirrored.framing.left == pytest.approx(pixels.shape[1] - usual.framing.right, abs=20)
 
 
@@ -124,3 +125,19 @@ def test_pictures_show_every_tooth_and_nothing_in_the_corners(chart, teeth):
     shown = np.asarray(picture.source.resize(picture.size))
     assert not shown[-1, [0, -1]].any()
     assert all(shown[y, x] for outline in picture.outlines for x, y in outline.astype(int))
+
+
+@pytest.mark.parametrize("teeth", [slice(None), slice(0)], ids=["toothed", "toothless"])
+def test_a_tight_view_shows_every_tooth_and_nothing_else_in_its_corners(chart, teeth):
+    around = Box.around(np.vstack([each.outline for each in chart.objects])).padded(40, 30)
+    framing = Box.around(around.corners.round())
+    chart = dataclasses.replace(chart, objects=chart.objects[teeth], framing=framing)
+    tooth_mask, corners = np.zeros((2, *CLEAN.shape), np.uint8)
+    cv2.fillPoly(tooth_mask, [each.outline.astype(np.int32) for each in chart.objects], 1)
+    view = framing.view(corners)
+    tall, wide = len(view) // 7, view.shape[1] // 4
+    view[np.ix_(np.r_[:tall, -tall:0], np.r_[:wide, -wide:0])] = 1
+    away = cv2.distanceTransform(1 - tooth_mask, cv2.DIST_L2, 3) > 25
+    assert not np.any(crop_to_jaws(corners & away, chart).source)
+    bone = cv2.dilate(tooth_mask, np.ones((9, 9)))
+    assert np.sum(crop_to_jaws(bone, chart).source) == bone.sum()

@@ -13,10 +13,12 @@ from opg.data.study import Study
 from opg.errors import RefusalError
 from opg.evaluation.robustness import surroundings
 from opg.evaluation.robustness.surroundings import Surrounded
+from opg.geometry import Box
 from opg.reading.radiograph import read_radiograph
 from opg.reporting.picture import crop_to_jaws
 
 _MAX_CHANGED_CELLS = 2
+_TIGHT_VIEW = Box(0.1, 0.09, 0.97, 0.91)
 
 # What is counted, and whether it holds for one copy.
 Outcomes = Iterator[tuple[str, bool]]
@@ -33,6 +35,7 @@ def measure_intake(model: Model, studies: Sequence[Study]) -> dict[str, str]:
             *_surrounded(model, rng, pixels),
             ("sheet of two: refused as such", sheet == sheets.CAUSE),
             *_cut_short(model, rng, pixels, study),
+            *_burnt_in(model, rng, pixels),
         ):
             outcomes[name].append(holds)
     return {name: f"{sum(each)} of {len(each)}" for name, each in sorted(outcomes.items())}
@@ -61,6 +64,15 @@ def _surrounded(model: Model, rng: np.random.Generator, pixels: np.ndarray) -> O
             changed = np.sum(chart.positive != clean.positive)
             yield f"{name}: within {_MAX_CHANGED_CELLS} cells", changed <= _MAX_CHANGED_CELLS
             yield f"{name}: a name is shown", shows_text(copy, chart)
+
+
+def _burnt_in(model: Model, rng: np.random.Generator, pixels: np.ndarray) -> Outcomes:
+    """In a tight field of view, the corners are nearer to the teeth."""
+    tight = Box.around(_TIGHT_VIEW.corners * pixels.shape[::-1]).view(pixels)
+    for name, view in ("radiograph", pixels), ("tight radiograph", tight):
+        copy = surroundings.burnt_in(rng, view)
+        chart = model.chart(copy.pixels, chart_anyway=True)
+        yield f"{name}: a name is shown", shows_text(copy, chart)
 
 
 def _cut_short(

@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from opg.geometry import WHOLE
+
 _NAME = "ROE, RICHARD 1970-01-01"
 
 
@@ -36,7 +38,7 @@ class _Canvas:
         """Draws a radiograph, with a name burnt in, between four clockwise corners."""
         burnt = burnt_in(rng, pixels)
         size = np.ptp(corners, axis=0).astype(int)
-        upright = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32) * size.astype(np.float32)
+        upright = (WHOLE.vertices * size).astype(np.float32)
         matrix = cv2.getPerspectiveTransform(upright, corners.astype(np.float32))
 
         def warped(layer: np.ndarray) -> Image.Image:
@@ -132,7 +134,7 @@ def _corners(
     first, last = np.reshape(room, (2, 2))
     size = np.array(pixels.shape[::-1]) * share * np.min((last - first) / pixels.shape[::-1])
     origin = first + rng.random(2) * (last - first - size)
-    return (origin + size * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])).round()
+    return (origin + size * WHOLE.vertices).round()
 
 
 def _askew(
