@@ -39,10 +39,11 @@ class Jaws:
             points[fdi] = np.vstack([points[fdi], inside]) if fdi in points else inside
         return cls(points)
 
-    @classmethod
-    def of(cls, chart: Chart) -> "Jaws":
-        """Those that were charted."""
-        return cls.within(chart.framing, ((each.fdi, each.outline) for each in chart.objects))
+    @staticmethod
+    @functools.lru_cache(maxsize=1)
+    def of(chart: Chart) -> "Jaws":
+        """Those that were charted. Several steps in a row ask for the same chart's."""
+        return Jaws.within(chart.framing, ((each.fdi, each.outline) for each in chart.objects))
 
     @functools.cached_property
     def places(self) -> np.ndarray:
