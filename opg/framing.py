@@ -35,9 +35,17 @@ def find_framing(pixels: np.ndarray, mirrored: bool) -> Box:
     return outer.mirror() if mirrored else outer
 
 
+def is_exact(pixels: np.ndarray, view: Box) -> bool:
+    """Whether the view is most of the image or ends at lines of one tone, as in no photo."""
+    if view.size.prod() > _MAX_INSET_AREA * pixels.size:
+        return True
+    wider = view.padded(_MAX_STREAK_WIDTH, _MAX_STREAK_WIDTH).corners.clip(0, pixels.shape[::-1])
+    return np.array_equal(_without_border(pixels, Box.around(wider)).corners, view.corners)
+
+
 def shaded_area_outside(pixels: np.ndarray, view: Box) -> float:
     """How many pixels beyond the view are no plain background."""
-    shaded = _shaded(_thumbnail(pixels))
+    shaded = _shaded(pixels)
     scale = np.divide(shaded.shape, pixels.shape)[::-1]
     Box.around(view.corners * scale).view(shaded)[:] = False
     return float(shaded.mean() * pixels.size)
@@ -75,12 +83,11 @@ def _shaded_inset(pixels: np.ndarray) -> Box | None:
     """
     if min(pixels.shape) < _MIN_THICKNESS:
         return None
-    thumbnail = _thumbnail(pixels)
-    if _shaded(thumbnail).mean() > _MAX_SHADED_AREA:
+    if _shaded(pixels).mean() > _MAX_SHADED_AREA:
         return None
     import cv2  # The usual file needs no OpenCV, which is slow to import.
 
-    tones = cv2.medianBlur(thumbnail, _TEXT_HEIGHT)
+    tones = cv2.medianBlur(np.asarray(_thumbnail(pixels)), _TEXT_HEIGHT)
     shaded = _shaded(tones)
     if not shaded.all() and (paper := np.median(tones[~shaded])) > _DARKEST_PAPER:
         shaded &= tones < _PAPER_SHADOW * paper
@@ -97,14 +104,15 @@ def _shaded_inset(pixels: np.ndarray) -> Box | None:
     return inset if inset.size.prod() <= _MAX_INSET_AREA else None
 
 
-def _thumbnail(pixels: np.ndarray) -> np.ndarray:
+def _thumbnail(pixels: np.ndarray) -> Image.Image:
+    """That of a thumbnail is the same again."""
     factor = max(round(max(pixels.shape) / _THUMBNAIL_SIDE), 1)
-    return np.asarray(Image.fromarray(pixels).reduce(factor))
+    return Image.fromarray(pixels).reduce(factor)
 
 
-def _shaded(thumbnail: np.ndarray) -> np.ndarray:
-    """Whether the tone changes at each pixel."""
-    tones = np.asarray(Image.fromarray(thumbnail).filter(ImageFilter.BoxBlur(1)), np.int16)
+def _shaded(pixels: np.ndarray) -> np.ndarray:
+    """Whether the tone changes at each pixel of the thumbnail."""
+    tones = np.asarray(_thumbnail(pixels).filter(ImageFilter.BoxBlur(1)), np.int16)
     padded, far = np.pad(tones, _STEP, "edge"), 2 * _STEP
     down = np.abs(padded[far:] - padded[:-far])[:, _STEP:-_STEP]
     across = np.abs(padded[:, far:] - padded[:, :-far])[_STEP:-_STEP]

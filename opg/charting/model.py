@@ -16,6 +16,7 @@ from opg.charting.ink_marks import ink_marks
 from opg.charting.input_check import InputCheck
 from opg.charting.jaw_search import JawSearch, fill_view
 from opg.charting.jaws import Jaws
+from opg.charting.rectification import Rectification
 from opg.charting.site_marks import site_marks
 from opg.config import DECODERS, RUNTIMES
 from opg.errors import RefusalError, UsageError
@@ -134,6 +135,8 @@ class Model:
         if objection and not chart_anyway:
             raise RefusalError(name, objection)
         chart = chart or self._chart(radiograph)
+        if not objection and (rectification := Rectification.find(radiograph.pixels, chart)):
+            chart = rectification.undo(self._chart(rectification.apply(radiograph)), radiograph)
         marks = *chart.marks, *site_marks(chart), *ink_marks(chart, ink)
         return dataclasses.replace(chart, objection=objection, marks=marks)
 

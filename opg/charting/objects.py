@@ -14,7 +14,7 @@ from opg.charting.outputs import NetworkOutputs, Region
 from opg.geometry import Box
 from opg.marks import Mark
 
-_Outlined = TypeVar("_Outlined", ChartObject, Pontic)
+Outlined = TypeVar("Outlined", ChartObject, Pontic)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ def measure_objects(
     return objects
 
 
-def in_pixels(objects: Iterable[_Outlined], framing: Box) -> tuple[_Outlined, ...]:
+def in_pixels(objects: Iterable[Outlined], framing: Box) -> tuple[Outlined, ...]:
     """The objects of a view, in the pixels of the radiograph in which `framing` is that view."""
     return tuple(
         dataclasses.replace(each, outline=framing.to_absolute(each.outline).round(1))
