@@ -19,8 +19,9 @@ _SAME_BOX_IOU = 0.7
 _SAME_CLASS_BOX_IOU = 0.4  # suffices for two candidates whose class probabilities are alike
 _SAME_MASK_IOU = 0.35
 _NUMBERING_HEAD_WEIGHT = 0.5  # against the box head's
-_MIN_CROWN_SHARE, _MAX_ROOT_SHARE = 0.2, 0.15  # of a pontic's mask
-_ROOTLESS_ODDS = 0.1  # A tooth of which the detector is sure still stays.
+_ROOTS = [Function.TOOTH, Function.IMPACTION, Function.ROOT_FILLING, Function.IMPLANT]
+_MIN_CROWN_SHARE, _MIN_ROOT_SHARE = 0.2, 0.15  # of a mask
+_PONTIC_ODDS, _SHADOW_ODDS = 0.1, 0.4  # A tooth of which the detector is sure still stays.
 
 
 def merge_passes(passes: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
@@ -96,14 +97,13 @@ def tell_implants(objects: Candidates, implant_shares: np.ndarray) -> Candidates
     return dataclasses.replace(objects, probabilities=with_background(classes * presence[:, None]))
 
 
-def doubt_rootless_crowns(objects: Candidates, shares: np.ndarray) -> Candidates:
-    """The detector may take a pontic for a tooth, but the map shows no root under its crown.
+def doubt_rootless(objects: Candidates, shares: np.ndarray) -> Candidates:
+    """The detector may take a pontic or a shadow for a tooth, where the map shows no root.
 
     `shares` [objects, 7] are the map's mean probabilities within each mask.
     """
-    roots = shares[:, [Function.TOOTH, Function.ROOT_FILLING, Function.IMPLANT]].sum(axis=1)
-    rootless = (shares[:, Function.CROWN_BRIDGE] > _MIN_CROWN_SHARE) & (roots < _MAX_ROOT_SHARE)
-    odds = np.where(rootless, _ROOTLESS_ODDS, 1)
+    odds = np.where(shares[:, Function.CROWN_BRIDGE] > _MIN_CROWN_SHARE, _PONTIC_ODDS, _SHADOW_ODDS)
+    odds[shares[:, _ROOTS].sum(axis=1) > _MIN_ROOT_SHARE] = 1
     scale = odds / (1 + (odds - 1) * objects.presence)
     classes = objects.probabilities[:, 1:] * scale[:, None]
     return dataclasses.replace(objects, probabilities=with_background(classes))

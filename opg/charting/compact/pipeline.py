@@ -115,7 +115,7 @@ class CompactPipeline:
         outputs = NetworkOutputs(merged, functional, box, discounted)
         shares = outputs.shares[..., 0]
         candidates = merge_candidates.tell_implants(merged, shares[:, Function.IMPLANT])
-        candidates = merge_candidates.doubt_rootless_crowns(candidates, shares)
+        candidates = merge_candidates.doubt_rootless(candidates, shares)
         return dataclasses.replace(outputs, candidates=candidates)
 
     def _run_on_jaws(self, networks: Networks, view: np.ndarray) -> _Passes:

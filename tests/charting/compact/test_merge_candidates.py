@@ -49,9 +49,9 @@ def test_only_doubt_between_classes_counts_as_misnumbering():
     assert merge_candidates.expected_misnumbered(objects.probabilities) == pytest.approx(0.4)
 
 
-def test_a_crown_without_a_root_is_no_tooth_unless_the_detector_is_sure():
-    objects = box_candidates([TOOTH] * 3, [{1: 0.5}, {1: 0.99}, {1: 0.5}])
-    shares = np.zeros((3, 7))
-    shares[:, 3], shares[2, 1] = 0.5, 0.4  # Each has a crown, and the last a root.
-    doubted = merge_candidates.doubt_rootless_crowns(objects, shares)
-    assert doubted.presence == pytest.approx([1 / 11, 9.9 / 10.9, 0.5], abs=1e-5)
+def test_a_crown_or_a_shadow_without_a_root_is_no_tooth_unless_the_detector_is_sure():
+    objects = box_candidates([TOOTH] * 4, [{1: 0.5}, {1: 0.99}, {1: 0.5}, {1: 0.5}])
+    shares = np.zeros((4, 7))
+    shares[:3, 3], shares[2, 1] = 0.5, 0.4  # Three have a crown, and the third a root.
+    doubted = merge_candidates.doubt_rootless(objects, shares)
+    assert doubted.presence == pytest.approx([1 / 11, 9.9 / 10.9, 0.5, 2 / 7], abs=1e-5)
