@@ -27,9 +27,9 @@ _IOUS = (0.3, 0.5, 0.2, 0.1, 0.7, 0.02, 0.0)
 # These let in so many stray candidates that decoding is slow. They are tried only for a decoder
 # that did best at the lowest value above.
 _LOW_PROBABILITIES = (0.02, 0.01, 0.003, 0.001)
-# The compact pipeline's merit is so flat that a single tooth, worth this much in 40 studies, would
-# otherwise carry the setting far from the middle.
-_COMPACT_TOLERANCE = 0.002
+# The compact pipeline's merit is so flat that a tooth or two, worth this much in 40 studies,
+# would otherwise carry the setting away from the middle.
+_COMPACT_TOLERANCE = 0.003
 
 _log = logging.getLogger(__name__)
 
