@@ -35,7 +35,10 @@ PRIOR_WEIGHTS: dict[str, list[float]] = {name: [1.0, 1.0, 0.0] for name in denti
 
 _DECODER_WEIGHT = 0.5  # how much the decoder's choice counts, against the detector's probabilities
 _TOOTH, _IMPLANT = 0, 1
-_IS_INCISOR = np.mod(dentition.SITES, 10) <= 2
+_IS_INCISOR, _IS_CANINE = np.mod(dentition.SITES, 10) <= 2, np.mod(dentition.SITES, 10) == 3
+# In log-odds. The weights are fitted to wisdom teeth, which are often half erupted. The map shows
+# no impaction in an erupted canine, and often only part of an impacted one.
+_IMPACTED_CANINE_OFFSET = 3
 # [32, 32]: each site's arch, less the wisdom teeth, whose absence moves no other tooth.
 _ARCH_OF = dentition.IN_ONE_ARCH * (np.mod(dentition.SITES, 10) < 8)[:, None]
 
@@ -87,6 +90,8 @@ def finding_probability(evidence: Evidence, finding: str, weights: Sequence[floa
         return expit(bias + first * charted.max(axis=-2) + second * expected)
     logits = smoothed_logit(evidence.shares[..., dentition.FINDING_FUNCTION[finding], :])
     log_odds = (bias + logits @ (first, second))[..., None] + sum(on_incisors) * _IS_INCISOR
+    if finding == "impacted":
+        log_odds += _IMPACTED_CANINE_OFFSET * _IS_CANINE
     at_site = _DECODER_WEIGHT * charted + (1 - _DECODER_WEIGHT) * likely
     return np.sum(at_site * expit(log_odds), axis=-2) / np.maximum(at_site.sum(axis=-2), 1)
 

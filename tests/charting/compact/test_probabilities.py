@@ -10,7 +10,7 @@ from opg.charting.compact.probabilities import (
     finding_probability,
     site_scores,
 )
-from opg.dentition import FINDINGS, Function
+from opg.dentition import FINDINGS, SITES, Function
 from opg.training.calibration.fitting import fit_weights
 
 
@@ -68,3 +68,11 @@ def test_fitting_finds_the_weights_that_made_the_labels():
     truth = rng.random((150, 32)) < finding_probability(evidence, "restoration", weights)
     fitted = fit_weights(evidence, "restoration", truth.ravel().astype(float))
     assert fitted == pytest.approx(weights, abs=0.15)
+
+
+def test_a_little_impaction_counts_for_more_in_a_canine_than_in_a_wisdom_tooth():
+    sure = np.zeros((32, 2, 32))
+    sure[range(32), 0, range(32)] = 1
+    evidence = evidence_of(sure, sure, np.full((32, 7, 2), 0.2))
+    scores = finding_probability(evidence, "impacted", [0, 1, 0])
+    assert np.array(SITES)[scores > 0.5].tolist() == [13, 23, 33, 43]
