@@ -51,14 +51,25 @@ def cut_out_jaws(view: np.ndarray, jaws: Jaws) -> tuple[Image.Image, Box]:
 
     Every picture of a radiograph is made from this, so that none shows a name beside the jaws.
     """
+    shown, window = shown_pixels(view, jaws)
+    return Image.fromarray(window.view(view) & shown), Box.around(window.corners / view.shape[::-1])
+
+
+def shown_pixels(view: np.ndarray, jaws: Jaws) -> tuple[np.ndarray, Box]:
+    """A mask that is 255 where pictures show the view, and where it lies in the view's pixels."""
+    from opg.ink.printed_text import find_print  # imports OpenCV
+
     size = np.array(view.shape[::-1])
     sites = _padded_hull(np.vstack([*jaws.site_outlines.values()]), _MARGIN * jaws.frame.size)
     # It is cut at whole pixels, so that the source is not resampled.
     window = Box.around(np.rint(sites * size).clip(0, size))
     teeth = [_padded_hull(o, _NARROW_MARGIN * jaws.frame.size) for o in jaws.outlines.values()]
     allowed = _mask([*teeth, *(box.vertices for box in _CLEAR_OF_NAMES)], size, window)
-    pixels = window.view(view) & _mask([sites], size, window) & allowed
-    return Image.fromarray(pixels), Box.around(window.corners / size)
+    printed = _mask([line.vertices for line in find_print(view)], size, window)
+    if printed.any():  # A tooth is never hidden, since sharpened braces can pass for print.
+        hulls = [_padded_hull(outline, np.zeros((1, 2))) for outline in jaws.outlines.values()]
+        allowed &= ~printed | _mask(hulls, size, window)
+    return _mask([sites], size, window) & allowed, window
 
 
 def _padded_hull(points: np.ndarray, margin: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import dataclasses
 import cv2
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 import opg
 from opg.charting.jaws import Jaws, usual_places
@@ -141,3 +142,16 @@ def test_a_tight_view_shows_every_tooth_and_nothing_else_in_its_corners(chart, t
     assert not np.any(crop_to_jaws(corners & away, chart).source)
     bone = cv2.dilate(tooth_mask, np.ones((9, 9)))
     assert np.sum(crop_to_jaws(bone, chart).source) == bone.sum()
+
+
+@pytest.mark.parametrize("tone", [255, 0])
+def test_a_name_in_a_gap_between_the_teeth_is_left_out_of_the_picture(chart, tone):
+    kept = tuple(each for each in chart.objects if each.fdi < 30)
+    chart = dataclasses.replace(chart, objects=kept)
+    image, text = Image.fromarray(CLEAN), Image.new("1", CLEAN.shape[::-1])
+    place = (Jaws.of(chart).places[SITES.index(43)] * image.size).tolist()
+    for layer, ink in (image, tone), (text, 1):
+        ImageDraw.Draw(layer).text(place, "DOE, JANE 1980", ink, ImageFont.load_default(20))
+    assert intake.shows_text(surroundings.Surrounded(CLEAN, np.asarray(text)), chart)
+    written = surroundings.Surrounded(np.asarray(image), np.asarray(text))
+    assert not intake.shows_text(written, chart)

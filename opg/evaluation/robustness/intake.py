@@ -8,6 +8,7 @@ import numpy as np
 
 from opg.chart import Chart
 from opg.charting import sheets
+from opg.charting.jaws import Jaws
 from opg.charting.model import Model
 from opg.data.study import Study
 from opg.errors import RefusalError
@@ -15,7 +16,7 @@ from opg.evaluation.robustness import surroundings
 from opg.evaluation.robustness.surroundings import Surrounded
 from opg.geometry import Box
 from opg.reading.radiograph import read_radiograph
-from opg.reporting.picture import crop_to_jaws
+from opg.reporting.picture import shown_pixels
 
 _MAX_CHANGED_CELLS = 2
 _TIGHT_VIEW = Box(0.1, 0.09, 0.97, 0.91)
@@ -51,7 +52,8 @@ def chart_or_cause(model: Model, pixels: np.ndarray) -> Chart | str:
 
 def shows_text(copy: Surrounded, chart: Chart) -> bool:
     """Whether the chart's pictures would hold any pixel of a name."""
-    return crop_to_jaws(copy.text.astype(np.uint8), chart).source.getbbox() is not None
+    shown, window = shown_pixels(chart.framing.view(copy.pixels), Jaws.of(chart))
+    return bool(shown[window.view(chart.framing.view(copy.text))].any())
 
 
 def _surrounded(model: Model, rng: np.random.Generator, pixels: np.ndarray) -> Outcomes:
