@@ -25,8 +25,8 @@ from opg.reporting import study_files
 from opg.workers import usable_cores
 
 # Threads start at once, and the networks release Python's lock. But the rest of charting holds it,
-# so beyond this many workers each one is a process.
-_MAX_THREAD_WORKERS = 2
+# so beyond this many workers or files, each worker is a process.
+_MAX_THREAD_WORKERS, _MAX_THREAD_FILES = 2, 50
 _MIN_FILES_A_PROCESS = 4  # Starting one costs about as much as charting these.
 _WORKER_BYTES = 600_000_000
 _MEMORY_SHARE = 0.75  # of what is free
@@ -50,7 +50,9 @@ class WorkerPool:
         usual = default_workers(files, cores, psutil.virtual_memory().available)
         self.size = max(1, min(files, workers or (usual if model.runtime == "litert" else 1)))
         self._model = model.with_threads(max(1, min(model.threads, cores // self.size)))
-        if self.size > _MAX_THREAD_WORKERS:
+        is_long = self.size > 1 and files > _MAX_THREAD_FILES
+        self._charts_in_processes = is_long or self.size > _MAX_THREAD_WORKERS
+        if self._charts_in_processes:
             # These libraries would start a thread for every core in each worker process.
             for variable in _THREAD_VARIABLES:
                 os.environ.setdefault(variable, str(self._model.threads))
@@ -94,7 +96,7 @@ class WorkerPool:
     def _chart(self, entry: Entry, chart_anyway: bool) -> Charted:
         model, path = self._model, Path(entry.path)
         with self._process() as process:
-            if self.size > _MAX_THREAD_WORKERS:
+            if self._charts_in_processes:
                 settings = model.folder, model.decoder, model.runtime, model.threads
                 return process.call(_read_and_chart, path, settings, entry, chart_anyway)
             radiograph, digests = process.call(read_with_digests, path)
