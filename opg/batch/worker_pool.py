@@ -50,7 +50,7 @@ class WorkerPool:
         usual = default_workers(files, cores, psutil.virtual_memory().available)
         self.size = max(1, min(files, workers or (usual if model.runtime == "litert" else 1)))
         self._model = model.with_threads(max(1, min(model.threads, cores // self.size)))
-        is_long = self.size > 1 and files > _MAX_THREAD_FILES
+        is_long = self.size > 1 and files > _MAX_THREAD_FILES and model.runtime == "litert"
         self._charts_in_processes = is_long or self.size > _MAX_THREAD_WORKERS
         if self._charts_in_processes:
             # These libraries would start a thread for every core in each worker process.
