@@ -33,6 +33,7 @@ _SAME_TONE = 12
 _TONE_NOISE = 6
 _MAX_TRANSPARENCY = 0.45  # of a pixel on a stroke's edge
 _MIN_PRINT_CONTRAST = 40
+_BOLD_PRINT_WIDTH = 2  # times that of the surest stroke
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -93,7 +94,10 @@ def _drawings(
     seeds = _painted(pixels, (each.sections for each in strokes))
     sharp = [each[each.sharpness >= _MIN_SHARPNESS] for each in sections]
     solid = _painted(pixels, (s[abs(s.tone - surest.tone) <= 2 * _SAME_TONE] for s in sharp))
-    small = _painted(pixels, (each[_is_print(each, surest.tone)] for each in sharp))
+    small = _painted(
+        pixels,
+        (each[_is_print(each, surest.tone) | _is_bold_print(each, surest)] for each in sharp),
+    )
     small &= _grown(seeds, round(_PRINT_REACH * len(pixels)))
 
     distance = cv2.absdiff(pixels, np.full_like(pixels, surest.tone))
@@ -111,6 +115,12 @@ def _drawings(
 def _is_print(sections: Sections, tone: float) -> np.ndarray:
     least_contrast = np.maximum(abs(sections.tone - tone), _MIN_PRINT_CONTRAST)
     return (sections.width <= _HAIRLINE_WIDTH) & (abs(sections.contrast) > least_contrast)
+
+
+def _is_bold_print(sections: Sections, surest: _Stroke) -> np.ndarray:
+    """Its strokes are too short to count, but have the ink's tone and about the pen's width."""
+    is_thin = sections.width <= _BOLD_PRINT_WIDTH * surest.width
+    return is_thin & (abs(sections.tone - surest.tone) <= _SAME_TONE)
 
 
 def _painted(pixels: np.ndarray, sections: Iterable[Sections]) -> np.ndarray:
