@@ -50,7 +50,7 @@ _STAGES = {
     "input_check": ["objection"],
     "unet": ["segment"],
     "detector_candidates": ["propose"],
-    "masks_and_numbering": ["_merge_and_number"],
+    "masks_and_numbering": ["_merged", "_merge_and_number"],
     "decoding_and_findings": [
         *("decode", "measure", "assign_dental_work", "score"),
         *("find_pontics", "functional_map"),

@@ -120,8 +120,3 @@ class Mask:
     def outline(self) -> np.ndarray:
         """Of the largest piece, in the grid's pixels."""
         return mask_outlines(self.pixels)[0] + (self.left, self.top)
-
-
-def grown(pixels: np.ndarray, margin: int) -> np.ndarray:
-    """A bool image, dilated by `margin` pixels."""
-    return cv2.dilate(pixels.view(np.uint8), np.ones((2 * margin + 1,) * 2, np.uint8)).view(bool)

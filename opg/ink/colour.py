@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 
+from opg.morphology import grown
+
 _MIN_CHROMA = 20  # of 128: more than a JPEG's or a camera's colour noise
 _TINT_SPREADS = 4  # A tint grows with the tone, so metal's lies far from the typical one.
 _MIN_OPACITY = 0.45  # A JPEG smears chroma over the pixels beside a stroke.
-_SMEAR = np.ones((7, 7), np.uint8)
+_SMEAR = 3  # pixels
 _MAX_WIDTH = 1 / 16  # of the height. A wider patch of colour hides too much to be inpainted.
 
 
@@ -18,7 +20,7 @@ def coloured_ink(colours: np.ndarray) -> np.ndarray:
     coloured = departure > max(_MIN_CHROMA, _TINT_SPREADS * np.percentile(_sample(departure), 80))
     if not coloured.any():
         return coloured
-    coloured &= departure > cv2.convertScaleAbs(cv2.dilate(departure, _SMEAR), alpha=_MIN_OPACITY)
+    coloured &= departure > cv2.convertScaleAbs(grown(departure, _SMEAR), alpha=_MIN_OPACITY)
     square = np.ones((int(_MAX_WIDTH * len(colours)) | 1,) * 2, np.uint8)
     return cv2.morphologyEx(coloured.view(np.uint8), cv2.MORPH_TOPHAT, square).view(bool)
 

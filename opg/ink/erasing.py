@@ -9,6 +9,7 @@ from opg.geometry import Box
 from opg.ink.colour import coloured_ink
 from opg.ink.strokes import grey_ink
 from opg.ink.symbols import MAX_BORDER_TONE, symbol_ink
+from opg.morphology import grown
 from opg.reading.radiograph import Radiograph
 from opg.resizing import scale_labels, scale_pixels
 
@@ -16,7 +17,7 @@ from opg.resizing import scale_labels, scale_pixels
 _SEARCHED = Box(0.07, 0.05, 0.93, 0.95)
 _SEARCH_HEIGHT = 900  # What is several times as high is searched at a fraction of its size.
 _RIM = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))  # Antialiasing tints the next pixel.
-_BORDER = np.ones((7, 7), np.uint8)  # So far may the black border or shadow of a letter reach.
+_BORDER = 3  # pixels. So far may the black border or shadow of a letter reach.
 _INPAINTING_RADIUS = 2
 
 
@@ -45,7 +46,7 @@ def _inpaint(pixels: np.ndarray, found: np.ndarray) -> np.ndarray | bool:
     if not found.any():
         return False
     reduced = _reduced(pixels)
-    border = cv2.dilate(found.view(np.uint8), _BORDER).view(bool) & (reduced <= MAX_BORDER_TONE)
+    border = grown(found, _BORDER) & (reduced <= MAX_BORDER_TONE)
     mask = cv2.dilate((found | border).view(np.uint8), _RIM)
     filled = cv2.inpaint(reduced, mask, _INPAINTING_RADIUS, cv2.INPAINT_NS)
     height, width = pixels.shape

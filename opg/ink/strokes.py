@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from opg.ink.sections import Sections, find_sections
+from opg.morphology import grown
 
 # These are shares of the image's size.
 _MAX_WIDTH = 1 / 16  # of the height, as of an arrow's head
@@ -98,14 +99,13 @@ def _drawings(
         pixels,
         (each[_is_print(each, surest.tone) | _is_bold_print(each, surest)] for each in sharp),
     )
-    small &= _grown(seeds, round(_PRINT_REACH * len(pixels)))
+    small &= grown(seeds, round(_PRINT_REACH * len(pixels)))
 
     distance = cv2.absdiff(pixels, np.full_like(pixels, surest.tone))
-    tolerance = cv2.convertScaleAbs(_grown(distance, 1), None, _MAX_TRANSPARENCY, _TONE_NOISE)
+    tolerance = cv2.convertScaleAbs(grown(distance, 1), None, _MAX_TRANSPARENCY, _TONE_NOISE)
     # Joints have no sections. Metal that a white line touches must stay, and its edges are blurred.
-    inked = (distance <= tolerance) & _grown(seeds | solid | small, int(surest.width) + 2).view(
-        bool
-    )
+    near = grown(seeds | solid | small, int(surest.width) + 2).view(bool)
+    inked = (distance <= tolerance) & near
     labels = cv2.connectedComponents(inked.view(np.uint8))[1][inked]
     area, seeded, printed = (np.bincount(labels, w) for w in (None, seeds[inked], small[inked]))
     inked[inked] = ((seeded > 0) | (printed > area / 2))[labels]
@@ -128,7 +128,3 @@ def _painted(pixels: np.ndarray, sections: Iterable[Sections]) -> np.ndarray:
     for each in sections:
         each.paint(mask)
     return mask
-
-
-def _grown(image: np.ndarray, radius: int) -> np.ndarray:
-    return cv2.dilate(image, np.ones((2 * radius + 1,) * 2, np.uint8))

@@ -11,10 +11,11 @@ import cv2
 import numpy as np
 
 from opg import dentition
-from opg.charting.candidates import Candidates, Mask, grown
+from opg.charting.candidates import Candidates, Mask
 from opg.charting.compact import archwires
 from opg.charting.findings import SMALLEST_FILLING
 from opg.dentition import Function
+from opg.morphology import grown
 
 CAUSES = "braces", "overlap"  # as the reasons of marks
 

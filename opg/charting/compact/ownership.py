@@ -12,10 +12,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from opg.charting.candidates import Mask, grown
+from opg.charting.candidates import Mask
 from opg.charting.findings import SMALLEST_FILLING, measure_shares
 from opg.charting.outputs import NetworkOutputs
 from opg.dentition import Function
+from opg.morphology import grown
 
 _DENTAL_WORK = [Function.CROWN_BRIDGE, Function.RESTORATION, Function.ROOT_FILLING]
 _EDGE = 2  # pixels of the map: how far the edge of a mask or of a piece may be out

@@ -45,6 +45,7 @@ _MISNUMBERED_FOR_THIRD_PASS = 0.5  # teeth. With fewer, another pass changes not
 
 class _Passes(NamedTuple):
     detector: list[DetectorPass]
+    merged: tuple[np.ndarray, np.ndarray]  # the probabilities and boxes of their objects
     pixels: np.ndarray  # what the U-Net saw
     functional: np.ndarray  # its logits
     box: Box  # where both lie in the view
@@ -109,10 +110,10 @@ class CompactPipeline:
     def run_networks(self, networks: Networks, view: np.ndarray) -> NetworkOutputs:
         """One candidate an object, numbered among the others, and the functional map."""
         run = self._run_on_jaws if self.config.charting.close_look else self._run_on_whole_view
-        detector_passes, pixels, functional, box = run(networks, view)
-        merged = self._merge_and_number(detector_passes, functional, box)
-        discounted = lookalikes.discount_lookalikes(merged, functional, pixels)
-        outputs = NetworkOutputs(merged, functional, box, discounted)
+        seen = run(networks, view)
+        merged = self._merge_and_number(seen)
+        discounted = lookalikes.discount_lookalikes(merged, seen.functional, seen.pixels)
+        outputs = NetworkOutputs(merged, seen.functional, seen.box, discounted)
         shares = outputs.shares[..., 0]
         candidates = merge_candidates.tell_implants(merged, shares[:, Function.IMPLANT])
         candidates = merge_candidates.doubt_rootless(candidates, shares)
@@ -128,15 +129,14 @@ class CompactPipeline:
         jaws = passes.find_jaws(first.probabilities, first.boxes, self.site_places)
         close = scale_pixels(view, *self.config.segmented_size, jaws)
         functional = networks.segment(close)
-        second = DetectorPass.run(
-            networks, jaws.mirror(), scale_pixels(close, *size, WHOLE.mirror())
-        )
-        detector_passes = [first, second]
-        classes, _ = _merged(detector_passes)
-        if merge_candidates.expected_misnumbered(classes) >= _MISNUMBERED_FOR_THIRD_PASS:
+        pixels = scale_pixels(close, *size)
+        detector_passes = [first, DetectorPass.run(networks, jaws.mirror(), pixels[:, ::-1])]
+        merged = _merged(detector_passes)
+        if merge_candidates.expected_misnumbered(merged[0]) >= _MISNUMBERED_FOR_THIRD_PASS:
             # The last pass outlines the objects, and it is the same one for every radiograph.
-            detector_passes.insert(1, DetectorPass.run(networks, jaws, scale_pixels(close, *size)))
-        return _Passes(detector_passes, close, functional, jaws)
+            detector_passes.insert(1, DetectorPass.run(networks, jaws, pixels))
+            merged = _merged(detector_passes)
+        return _Passes(detector_passes, merged, close, functional, jaws)
 
     def _run_on_whole_view(self, networks: Networks, view: np.ndarray) -> _Passes:
         settings = self.config.localization
@@ -144,13 +144,12 @@ class CompactPipeline:
         functional = networks.segment(whole)
         pixels = scale_pixels(view, settings.height, settings.width)
         shown = functional if settings.functional_map else None
-        return _Passes([DetectorPass.run(networks, WHOLE, pixels, shown)], whole, functional, WHOLE)
+        detector_passes = [DetectorPass.run(networks, WHOLE, pixels, shown)]
+        return _Passes(detector_passes, _merged(detector_passes), whole, functional, WHOLE)
 
-    def _merge_and_number(
-        self, detector_passes: Sequence[DetectorPass], functional: np.ndarray, box: Box
-    ) -> Candidates:
-        """Merges the candidates into objects, which the numbering head then sees together."""
-        classes, boxes = _merged(detector_passes)
+    def _merge_and_number(self, seen: _Passes) -> Candidates:
+        """Outlines the merged objects, drops repeats, and lets the numbering head see them all."""
+        detector_passes, (classes, boxes), _, functional, box = seen
         masks = detector_passes[-1].outline(boxes)
         merged = Candidates(classes, box.boxes_to_relative(boxes), masks)
         merged = merge_candidates.without_repeats(merged)

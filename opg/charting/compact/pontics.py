@@ -9,10 +9,11 @@ import numpy as np
 from opg import dentition
 from opg.chart import Pontic
 from opg.charting import implant_sites
-from opg.charting.candidates import Mask, grown
+from opg.charting.candidates import Mask
 from opg.charting.findings import MeasuredObject
 from opg.charting.outputs import NetworkOutputs
 from opg.dentition import Function
+from opg.morphology import grown
 from opg.outlines import outline_centre
 
 # Sizes are shares of the map's width, in which a premolar is about 0.045.
